@@ -1,0 +1,48 @@
+// Plain JavaScript, because npm runs this as `prepare` on whatever Node the machine has.
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { buildSandbox } from "./build-sandbox.js";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+/** Every `*.worker.ts` is a process or thread of its own. The sandbox's is built apart, as one file. */
+const workers = readdirSync(join(root, "packages"))
+  .filter((name) => name !== "sandbox")
+  .flatMap((name) => {
+    const source = join(root, "packages", name, "src");
+    return readdirSync(source, { recursive: true, encoding: "utf8" }).map((file) => join(source, file));
+  })
+  .filter((file) => file.endsWith(".worker.ts"));
+
+/** @satisfies {import("esbuild").BuildOptions} */
+const forNode = {
+  absWorkingDir: root,
+  outdir: "dist",
+  bundle: true,
+  platform: "node",
+  format: "esm",
+  target: "node24",
+  metafile: true,
+  logLevel: "warning",
+  // The root's dependencies hold native code or data files, so npm installs them. All else is bundled.
+  external: Object.keys(manifest.dependencies),
+  banner: {
+    js: 'import { createRequire as __require_from } from "node:module"; const require = __require_from(import.meta.url);',
+  },
+};
+
+rmSync(join(root, "dist"), { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...forNode,
+    splitting: true,
+    entryPoints: [
+      { in: "packages/server/src/cli/main.ts", out: "cli" },
+      ...workers.map((file) => ({ in: file, out: basename(file, ".ts") })),
+    ],
+  }),
+  buildSandbox(root, forNode),
+]);
