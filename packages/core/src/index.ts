@@ -1,5 +1,6 @@
 export * from "./caller.ts";
 export * from "./catalog.ts";
+export * from "./declarations/index.ts";
 export * from "./dist-path.ts";
 export * from "./errors.ts";
 export * from "./input-error.ts";

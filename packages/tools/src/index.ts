@@ -1,1 +1,13 @@
-export {};
+export * from "./annotations/tools.ts";
+export * from "./artifacts/tools.ts";
+export type * from "./context.ts";
+export * from "./datasets/tools.ts";
+export * from "./discovery/tools.ts";
+export * from "./evaluations/tools.ts";
+export * from "./experiments/tools.ts";
+export * from "./programs/tools.ts";
+export * from "./prompts/tools.ts";
+export * from "./rag/tools.ts";
+export * from "./results/tools.ts";
+export * from "./sql/tools.ts";
+export * from "./traces/tools.ts";
