@@ -1,0 +1,3 @@
+import type { Command } from "commander";
+
+export function runCommand(_program: Command): void {}

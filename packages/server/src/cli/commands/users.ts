@@ -1,0 +1,3 @@
+import type { Command } from "commander";
+
+export function usersCommand(_program: Command): void {}

@@ -1,0 +1,34 @@
+import type { Dialect } from "@spangate/sql";
+
+const dialectNames: Record<Dialect, string> = { sqlite: "SQLite", postgres: "PostgreSQL" };
+
+export const instructions =
+  "Spangate holds LLM traces (spans, latency, errors, tokens, cost), annotations, prompts, datasets, experiments and " +
+  "evaluations, and fronts other MCP servers. To answer a question about them, call run_program with a short " +
+  "TypeScript program that aggregates with SQL and returns only the answer.";
+
+const MOST_SERVER_CHARACTERS = 160;
+
+/** All that a model knows before its first call. Clients cut it at 2,048 characters, whatever is configured. */
+export function describeRunProgram(dialect: Dialect, servers: readonly string[]): string {
+  const named = servers.join(", ");
+  const upstream =
+    servers.length === 0
+      ? ""
+      : `\nOther MCP servers (${named.length > MOST_SERVER_CHARACTERS ? `${servers.length} of them` : named}): await mcp.server.tool(args).`;
+  return `Run a TypeScript program against LLM traces. Only what it returns (or logs) comes back, so aggregate inside. Tools are async globals that throw on failure. No imports, no network, no variables kept between runs.
+
+const { rows } = await executeSql("SELECT model, percentile(latency_ms, 95) AS p95 FROM spans WHERE project = ? AND span_kind = 'LLM' GROUP BY model", ["my-app"]);
+return rows;
+
+SQL is read-only ${dialectNames[dialect]}, with percentile(x, 0..100), median(x), time_bucket('10 minutes', time). Times are UTC; compare with ISO text.
+spans(id, project, trace_rowid, trace_id, span_id, parent_id, session_id, name, span_kind, status_code, status_message, start_time, end_time, latency_ms, model, provider, tool_name, input, output, input_tokens, output_tokens, cached_tokens, cost_usd, attributes, events)
+- span_kind: LLM, TOOL, AGENT, CHAIN, RETRIEVER, UNKNOWN… status_code: OK, ERROR, UNSET
+- sum() of tokens or cost is right as it is. attributes ->> 'llm.model_name' reads a path
+- parent: p.trace_rowid = c.trace_rowid AND p.span_id = c.parent_id
+span_annotations(span_rowid → spans.id, project, name, label, score, explanation): evals and error labels. TRAIL: name 'trail_error' (label = category, score 0.3/0.6/1.0 = low/medium/high impact), 'trail_reliability'
+traces(id, trace_id, project_rowid, start_time, latency_ms), projects(id, name)
+
+describeSqlSchema({detail: "detailed"}) shows the projects, annotation names and attributes really there; ({search}) finds other tables.
+searchTools({query}) and describeTools({names}) declare the tools for prompts, datasets, experiments, model evals, RAG, artifacts and saved programs.${upstream}`;
+}
