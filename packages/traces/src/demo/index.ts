@@ -1,0 +1,1 @@
+export { type GeneratedTrace, type GenerateOptions, generateTraces } from "./generate.ts";

@@ -1,0 +1,3 @@
+export { decodeOtlp } from "./decode-otlp.ts";
+export type { DecodedSpans, OtlpEncoding } from "./decoded.ts";
+export { encodeOtlp } from "./encode-otlp.ts";
