@@ -1,0 +1,56 @@
+import type { CatalogColumn, CatalogTable } from "@spangate/sql";
+import type { Backend } from "./backend.ts";
+import type { ColumnFacts, Spelling, Table } from "./table.ts";
+import { tables } from "./tables/index.ts";
+
+/** The columns of each table in an attached Phoenix database. */
+export type PhoenixColumns = ReadonlyMap<string, readonly string[]>;
+
+export const importAdvice = "Copy it with `spangate import` and query the copy.";
+
+function describeColumn(name: string, facts: ColumnFacts, sql: Spelling, inPhoenix?: readonly string[]): CatalogColumn {
+  const { type, note, added, heavy, dottedKeys, computed } = facts;
+  const column = { name, type, note, added, heavy, dottedKeys };
+  if (!inPhoenix) return { ...column, expression: computed?.(sql) };
+  if (!added && inPhoenix.includes(name)) return column;
+  const expression = facts.inPhoenix ?? (heavy ? undefined : computed);
+  if (expression) return { ...column, expression: expression(sql) };
+  const unavailable = added
+    ? `Phoenix does not store what ${name} needs, so an attached database cannot give it. ${importAdvice}`
+    : `The attached Phoenix database has no column ${name}; its version is older or newer than 20.3.`;
+  return { ...column, unavailable };
+}
+
+/** One table as this database gives it. `everything` keeps the columns that agent SQL may not see. */
+export function describeTable(
+  name: string,
+  table: Table,
+  backend: Backend,
+  phoenix: PhoenixColumns | undefined,
+  everything = false,
+): CatalogTable {
+  const sql = { ...backend, attached: phoenix !== undefined };
+  const { area, note, inProjects, ownerColumn } = table;
+  return {
+    name,
+    area,
+    note,
+    ownerColumn,
+    source: backend.table(name),
+    inProjects: inProjects && ((names) => inProjects(names, sql)),
+    columns: Object.entries(table.columns)
+      .filter(([, { facts }]) => everything || !facts.hidden)
+      .map(([column, { facts }]) => describeColumn(column, facts, sql, phoenix && (phoenix.get(name) ?? []))),
+  };
+}
+
+/** The tables that agent SQL may read, of those that `holds` says are in this database. */
+export function describeTables(
+  backend: Backend,
+  phoenix: PhoenixColumns | undefined,
+  holds: (table: Table, name: string) => boolean,
+): CatalogTable[] {
+  return Object.entries<Table>(tables)
+    .filter(([name, table]) => !table.hidden && holds(table, name))
+    .map(([name, table]) => describeTable(name, table, backend, phoenix));
+}

@@ -1,0 +1,163 @@
+import { references, type Schema, withDefault } from "../migration.ts";
+
+const annotation = {
+  project: "text",
+  name: "text",
+  label: "text?",
+  score: "real?",
+  explanation: "text?",
+  metadata: withDefault("json", "{}"),
+  annotator_kind: "text",
+  created_at: "now",
+  updated_at: "now",
+  user_id: "integer?",
+  identifier: withDefault("text", ""),
+  source: withDefault("text", "API"),
+} as const;
+
+export async function up({ createTable, createIndex }: Schema): Promise<void> {
+  await createTable(
+    "projects",
+    {
+      id: "id",
+      name: "text",
+      description: "text?",
+      gradient_start_color: withDefault("text", "#5bdbff"),
+      gradient_end_color: withDefault("text", "#1c76fc"),
+      created_at: "now",
+      updated_at: "now",
+      trace_retention_policy_id: "integer?",
+    },
+    { unique: [["name"]] },
+  );
+  await createTable(
+    "project_sessions",
+    { id: "id", session_id: "text", project_id: references("projects"), start_time: "time", end_time: "time" },
+    { unique: [["session_id", "project_id"]], indexes: [["project_id", "start_time"]] },
+  );
+  await createTable(
+    "traces",
+    {
+      id: "id",
+      project_rowid: references("projects"),
+      trace_id: "text",
+      start_time: "time",
+      end_time: "time",
+      project_session_rowid: references("project_sessions", "set null"),
+    },
+    { unique: [["trace_id"]], indexes: [["project_rowid", "start_time"], ["project_session_rowid"]] },
+  );
+  await createTable(
+    "spans",
+    {
+      id: "id",
+      trace_rowid: references("traces"),
+      span_id: "text",
+      parent_id: "text?",
+      name: "text",
+      span_kind: "text",
+      start_time: "time",
+      end_time: "time",
+      status_code: withDefault("text", "UNSET"),
+      status_message: withDefault("text", ""),
+      cumulative_error_count: withDefault("integer", 0),
+      cumulative_llm_token_count_prompt: withDefault("integer", 0),
+      cumulative_llm_token_count_completion: withDefault("integer", 0),
+      llm_token_count_prompt: "integer?",
+      llm_token_count_completion: "integer?",
+      project: "text",
+      trace_id: "text",
+      session_id: "text?",
+      latency_ms: "real",
+      model: "text?",
+      provider: "text?",
+      tool_name: "text?",
+      input_tokens: "integer?",
+      output_tokens: "integer?",
+      cached_tokens: "integer?",
+      cost_usd: "real?",
+    },
+    {
+      unique: [["span_id", "trace_rowid"]],
+      indexes: [
+        // Covers the questions that reach spans through traces and projects, as queries written for Phoenix do.
+        ["trace_rowid", "span_kind", "latency_ms", "start_time"],
+        ["project", "span_kind", "latency_ms"],
+        ["project", "start_time"],
+        ["project", "latency_ms"],
+        ["parent_id"],
+      ],
+    },
+  );
+  await createTable(
+    "span_payloads",
+    {
+      span_rowid: references("spans"),
+      input: "text?",
+      output: "text?",
+      events: "json",
+      links: "json",
+      resource: "json",
+      attributes: "json",
+    },
+    { primaryKey: ["span_rowid"] },
+  );
+  await createTable(
+    "span_annotations",
+    { id: "id", span_rowid: references("spans"), ...annotation },
+    {
+      unique: [["span_rowid", "name", "identifier"]],
+      indexes: [["name", "project", "score", "label", "span_rowid"]],
+    },
+  );
+  await createTable(
+    "trace_annotations",
+    { id: "id", trace_rowid: references("traces"), ...annotation },
+    {
+      unique: [["trace_rowid", "name", "identifier"]],
+      indexes: [["name", "project", "score", "label", "trace_rowid"]],
+    },
+  );
+  await createTable("generative_models", {
+    id: "id",
+    name: "text",
+    provider: "text",
+    name_pattern: "text",
+    is_built_in: "boolean",
+    start_time: "time?",
+    created_at: "now",
+    updated_at: "now",
+    deleted_at: "time?",
+  });
+  await createIndex("generative_models", ["name", "provider"], { unique: true });
+  await createTable(
+    "span_costs",
+    {
+      id: "id",
+      span_rowid: references("spans"),
+      trace_rowid: references("traces"),
+      model_id: references("generative_models", "restrict", "integer?"),
+      span_start_time: "time",
+      total_cost: "real?",
+      total_tokens: "real?",
+      prompt_cost: "real?",
+      prompt_tokens: "real?",
+      completion_cost: "real?",
+      completion_tokens: "real?",
+    },
+    { unique: [["span_rowid"]], indexes: [["trace_rowid"]] },
+  );
+  await createTable(
+    "span_cost_details",
+    {
+      id: "id",
+      span_cost_id: references("span_costs"),
+      token_type: "text",
+      is_prompt: "boolean",
+      cost: "real?",
+      tokens: "real?",
+      cost_per_token: "real?",
+    },
+    { unique: [["span_cost_id", "token_type", "is_prompt"]] },
+  );
+}

@@ -1,0 +1,3 @@
+import type { Schema } from "../migration.ts";
+
+export async function up(_schema: Schema): Promise<void> {}

@@ -1,0 +1,63 @@
+import type { Log } from "@spangate/core";
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
+import type pg from "pg";
+import { type Connection, groupColumns } from "../backend.ts";
+import type { Database } from "../tables/index.ts";
+import { postgresBackend } from "./backend.ts";
+import { asOutage, borrow, createPool } from "./pool.ts";
+
+/** PostgreSQL's text cannot hold NUL, and one such character must not lose the rest of a write. */
+function storable(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(storable);
+  return typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value;
+}
+
+function forKysely(pool: pg.Pool): PostgresPool {
+  return {
+    options: pool.options,
+    end: () => pool.end(),
+    async connect() {
+      const client = await borrow(pool);
+      let lost = false;
+      const query = (text: string, values: readonly unknown[]): Promise<unknown> =>
+        client.query(text, values.map(storable)).catch((error) => {
+          const outage = asOutage(error);
+          lost ||= outage !== undefined;
+          throw outage ?? error;
+        });
+      return { query, release: (discard?: boolean) => client.release(discard || lost) } as PostgresPoolClient;
+    },
+  };
+}
+
+/** Every name is qualified with the schema, since a pooler gives no session in which to set a search path. */
+export function connectPostgres(url: string, schema: string, log: Log): Connection {
+  const backend = postgresBackend(schema);
+  const dialect = new PostgresDialect({ pool: forKysely(createPool(url, log)) });
+  const db = new Kysely<Database>({ dialect }).withSchema(schema);
+  return {
+    backend,
+    db,
+    async listColumns(from = db) {
+      const { rows } = await sql<{ table: string; column: string }>`
+        select c.relname as "table", a.attname as "column" from pg_catalog.pg_class c
+        join pg_catalog.pg_namespace n on n.oid = c.relnamespace
+        join pg_catalog.pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
+        where n.nspname = ${schema} and c.relkind in ('r', 'p') order by a.attnum`.execute(from);
+      return groupColumns(rows);
+    },
+    prepareMigration: () =>
+      db.transaction().execute(async (transaction) => {
+        await backend.lock(transaction, "migrations");
+        // `if not exists` needs the right to create schemas even when this one exists.
+        const { rows } = await sql`select from pg_catalog.pg_namespace where nspname = ${schema}`.execute(transaction);
+        if (rows.length === 0) await transaction.schema.createSchema(schema).execute();
+      }),
+    withoutDiskWait: (write) =>
+      db.transaction().execute(async (transaction) => {
+        await sql`set local synchronous_commit = off`.execute(transaction);
+        return write(transaction);
+      }),
+    close: () => db.destroy(),
+  };
+}

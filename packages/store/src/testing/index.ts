@@ -1,0 +1,2 @@
+export { canStartPostgres, type PostgresServer, startPostgres } from "./postgres-server.ts";
+export * from "./test-store.ts";

@@ -1,0 +1,100 @@
+import { execFile, spawnSync } from "node:child_process";
+import { appendFileSync, chmodSync, chownSync, existsSync, globSync, mkdtempSync, rmSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { promisify } from "node:util";
+
+const run = promisify(execFile);
+
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export const serverUser = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+
+const condaPrefix = join(tmpdir(), `spangate-postgresql-${process.getuid?.() ?? 0}`);
+
+export function findProgram(name: string, ...folders: string[]): string | undefined {
+  return [...folders, ...(process.env.PATH ?? "").split(delimiter)]
+    .map((folder) => join(folder, name))
+    .find(existsSync);
+}
+
+function installedPrograms(): string | undefined {
+  const initdb = findProgram("initdb", ...globSync("/usr/lib/postgresql/*/bin").sort().reverse(), `${condaPrefix}/bin`);
+  return initdb && dirname(initdb);
+}
+
+export function canStartPostgres(): boolean {
+  return (installedPrograms() ?? findProgram("micromamba")) !== undefined;
+}
+
+async function programs(): Promise<string> {
+  const installed = installedPrograms();
+  if (installed) return installed;
+  // Copied and not linked, since the package cache may be closed to the user that the server runs as.
+  await run("micromamba", ["create", "-y", "--always-copy", "-p", condaPrefix, "-c", "conda-forge", "postgresql"]);
+  return join(condaPrefix, "bin");
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer();
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const { port } = server.address() as AddressInfo;
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+export function serverFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "spangate-pg-"));
+  if (serverUser) chownSync(folder, serverUser.uid, serverUser.gid);
+  chmodSync(folder, 0o700);
+  return folder;
+}
+
+export interface PostgresServer extends AsyncDisposable {
+  readonly url: string;
+  readonly port: number;
+  /** Stops at once, as a crash would. */
+  stop(): Promise<void>;
+  start(): Promise<void>;
+}
+
+/** A throwaway server on loopback. With `replicaOf` it is a streaming replica; with `durable` it syncs its commits. */
+export async function startPostgres(
+  options: { readonly replicaOf?: PostgresServer; readonly durable?: boolean } = {},
+): Promise<PostgresServer> {
+  const bin = await programs();
+  const folder = serverFolder();
+  const data = join(folder, "data");
+  const as = { ...serverUser, cwd: folder };
+  const call = async (program: string, ...args: string[]): Promise<void> =>
+    void (await run(join(bin, program), ["-D", data, ...args], as));
+  if (options.replicaOf) await call("pg_basebackup", "-d", options.replicaOf.url, "-R", "-c", "fast", "--no-sync");
+  else await call("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync");
+  const port = await freePort();
+  const settings = [
+    `port = ${port}`,
+    "listen_addresses = '127.0.0.1'",
+    "unix_socket_directories = ''",
+    "max_connections = 200",
+    "max_locks_per_transaction = 512",
+    // Far from UTC, so that code that leans on the server's zone fails its tests.
+    "timezone = 'Asia/Kathmandu'",
+    `fsync = ${options.durable ? "on" : "off"}`,
+  ];
+  appendFileSync(join(data, "postgresql.conf"), `${settings.join("\n")}\n`);
+  const start = (): Promise<void> => call("pg_ctl", "-w", "-l", join(folder, "log"), "start");
+  const remove = (): void => {
+    process.off("exit", remove);
+    spawnSync(join(bin, "pg_ctl"), ["-D", data, "-m", "immediate", "stop"], as);
+    rmSync(folder, { recursive: true, force: true });
+  };
+  process.on("exit", remove);
+  await start();
+  return {
+    url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    port,
+    start,
+    stop: () => call("pg_ctl", "-m", "immediate", "stop"),
+    [Symbol.asyncDispose]: async () => remove(),
+  };
+}
