@@ -1,0 +1,2 @@
+export * from "./model-server.ts";
+export type { ToolCall, Turn } from "./protocols.ts";
