@@ -3,7 +3,7 @@ import { mkdtempDisposableSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { defineTool, type JsonSchema, type Tool } from "../tool.ts";
@@ -43,7 +43,7 @@ function typeErrors(tools: Tool<never>[], program = ""): string[] {
   const tsc = fileURLToPath(new URL("../../../../node_modules/.bin/tsc", import.meta.url));
   const { stdout, error } = spawnSync(tsc, [], { cwd: folder.path, encoding: "utf8" });
   if (error) throw error;
-  return stdout.split("\n").filter((line) => line.includes("error"));
+  return stdout.split("\n").filter((line) => line.includes("error TS"));
 }
 
 const tree = {
@@ -82,7 +82,7 @@ test("ordinary programs pass the checker and wrong arguments do not", () => {
   expect(errors.map((line) => line.match(/^program\.ts\((\d+)/)?.[1])).toEqual(["6", "7", "8"]);
 });
 
-test("no name, text or tangle of references makes the declarations invalid", () => {
+test("no name, text or tangle of references makes the declarations invalid", async () => {
   const text = fc.constantFrom("*/ x /*", "a\n}", "\u2028//", '"\\', "new", "__proto__", "`${x}`", "*", "/", "ok");
   const ref = fc.constantFrom("#", "#/$defs/A", "#/$defs/B", "#/$defs/C", "#/$defs/%", "other.json");
   const { schema } = fc.letrec((tie) => ({
@@ -100,9 +100,9 @@ test("no name, text or tangle of references makes the declarations invalid", () 
   const document = fc
     .tuple(schema, fc.record({ A: schema, B: schema, C: schema }))
     .map(([root, $defs]) => ({ ...(root as object), $defs }));
-  const tools = fc
-    .sample(fc.tuple(text, document, document, text), { seed: 7, numRuns: 400 })
-    .map(([name, input, output, summary], index) => upstream(`${name}${index}`, input, output, summary));
+  const tools = (await fc.sample(fc.tuple(text, document, document, text), { seed: 7, numRuns: 400 })).map(
+    ([name, input, output, summary], index) => upstream(`${name}${index}`, input, output, summary),
+  );
   expect(typeErrors([...tools, upstream("new", {}), upstream("then", {})])).toEqual([]);
 });
 

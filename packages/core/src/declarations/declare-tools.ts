@@ -34,16 +34,24 @@ export function declareTools(tools: readonly Tool<never>[]): string {
     named.set(typeName, `(${object}) => ${result}`);
     for (const [server, member] of paths) {
       const members = servers.get(server) ?? [];
-      members.push(`    ${summary}`, `    ${propertyKey(member)}: ${typeName};`);
+      members.push(`  ${summary}`, `  ${propertyKey(member)}: ${typeName};`);
       servers.set(server, members);
     }
   }
+  const nameOfBody = new Map<string, string>();
+  const mounts = Array.from(servers, ([server, members]) => {
+    const body = `{\n${members.join("\n")}\n}`;
+    const typeName = nameOfBody.get(body) ?? `Server$${nameOfBody.size}`;
+    nameOfBody.set(body, typeName);
+    named.set(typeName, body);
+    return `  ${propertyKey(server)}: ${typeName};`;
+  });
   return [
     GLOBALS,
     ...functions,
     "/** The tools of upstream MCP servers. */",
     "declare const mcp: {",
-    ...[...servers].flatMap(([server, members]) => [`  ${propertyKey(server)}: {`, ...members, "  };"]),
+    ...mounts,
     "  /** A server that is not connected now. */",
     "  [server: string]: any;",
     "};",
