@@ -24,6 +24,12 @@ export function objectOf(value: unknown): JsonObject {
   return isObject(value) ? value : {};
 }
 
+/** The value under the first of these keys that has one. */
+export function firstOf(object: JsonObject, keys: readonly string[]): unknown {
+  for (const key of keys) if (object[key] != null) return object[key];
+  return undefined;
+}
+
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }

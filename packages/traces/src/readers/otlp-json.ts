@@ -2,33 +2,31 @@ import type { RawSpan, SpanEvent, SpanLink } from "../span.ts";
 import { collect, type DecodedSpans } from "./decoded.ts";
 import { otelKindOf, statusCodeOf } from "./enums.ts";
 import { otlpId } from "./ids.ts";
-import { integerOf, type JsonObject, list, messages, objectOf, textOf } from "./json.ts";
+import { firstOf, integerOf, type JsonObject, list, messages, objectOf, textOf } from "./json.ts";
 import { otlpAttributes } from "./json-attributes.ts";
 import type { Origin } from "./values.ts";
 
 // Protobuf's JSON mapping lets a writer use either spelling of a field, and null for an absent one.
 
-/** The `ResourceSpans` of a request, if this is one. Tempo calls them batches. */
-export function resourceSpansOf(request: JsonObject): unknown {
-  return request.resourceSpans ?? request.resource_spans ?? request.batches;
-}
-
-/** The `ScopeSpans` of a `ResourceSpans`, if this is one. */
-export function scopeSpansOf(group: JsonObject): unknown {
-  return (
-    group.scopeSpans ?? group.scope_spans ?? group.instrumentationLibrarySpans ?? group.instrumentation_library_spans
-  );
-}
+/** Tempo calls them batches. */
+export const resourceSpansKeys = ["resourceSpans", "resource_spans", "batches"];
+export const scopeSpansKeys = [
+  "scopeSpans",
+  "scope_spans",
+  "instrumentationLibrarySpans",
+  "instrumentation_library_spans",
+];
+export const scopeKeys = ["scope", "instrumentationLibrary", "instrumentation_library"];
 
 /** Reads an `ExportTraceServiceRequest`. Throws `BadSpan` when the envelope around the spans is broken. */
 export function readJsonRequest(request: JsonObject, into: DecodedSpans): void {
-  for (const group of messages(resourceSpansOf(request), "resourceSpans")) readResourceSpans(group, into);
+  for (const group of messages(firstOf(request, resourceSpansKeys), "resourceSpans")) readResourceSpans(group, into);
 }
 
 export function readResourceSpans(group: JsonObject, into: DecodedSpans): void {
   const resource = otlpAttributes(objectOf(group.resource).attributes);
-  for (const scoped of messages(scopeSpansOf(group), "scopeSpans")) {
-    const scope = objectOf(scoped.scope ?? scoped.instrumentationLibrary ?? scoped.instrumentation_library);
+  for (const scoped of messages(firstOf(group, scopeSpansKeys), "scopeSpans")) {
+    const scope = objectOf(firstOf(scoped, scopeKeys));
     const origin = {
       resource,
       scope: { name: textOf(scope.name), version: textOf(scope.version), attributes: otlpAttributes(scope.attributes) },
@@ -37,7 +35,7 @@ export function readResourceSpans(group: JsonObject, into: DecodedSpans): void {
   }
 }
 
-export function otlpSpan(span: JsonObject, { resource, scope }: Origin): RawSpan {
+function otlpSpan(span: JsonObject, { resource, scope }: Origin): RawSpan {
   const status = objectOf(span.status);
   return {
     traceId: otlpId(span.traceId ?? span.trace_id, 16),

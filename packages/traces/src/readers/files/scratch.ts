@@ -1,0 +1,43 @@
+import { type FileHandle, open, unlink } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { deserialize, serialize } from "node:v8";
+
+/** A private file without a name, so that nothing is left however the process ends. */
+export async function scratchFile(): Promise<FileHandle> {
+  const path = join(tmpdir(), `spangate-${crypto.randomUUID()}`);
+  const file = await open(path, "wx+", 0o600);
+  await unlink(path);
+  return file;
+}
+
+export async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer<ArrayBuffer>> {
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, position);
+  return buffer.subarray(0, bytesRead);
+}
+
+/** Holds spans on disk while the resource that they belong to is still to come. */
+export class Backlog<Piece> implements AsyncDisposable {
+  #file: FileHandle | undefined;
+  readonly #lengths: number[] = [];
+
+  async add(piece: Piece): Promise<void> {
+    this.#file ??= await scratchFile();
+    const bytes = serialize(piece);
+    await this.#file.appendFile(bytes);
+    this.#lengths.push(bytes.length);
+  }
+
+  async *pieces(): AsyncGenerator<Piece> {
+    if (!this.#file) return;
+    let position = 0;
+    for (const length of this.#lengths) {
+      yield deserialize(await readAt(this.#file, position, length));
+      position += length;
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#file?.close();
+  }
+}
