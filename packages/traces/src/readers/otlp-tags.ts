@@ -36,4 +36,7 @@ export const tags = {
     bytes: sized(7),
   },
   list: { values: sized(1) },
+  reply: { partialSuccess: sized(1) },
+  partialSuccess: { rejected: varint(1), message: sized(2) },
+  rpcStatus: { code: varint(1), message: sized(2) },
 } as const;
