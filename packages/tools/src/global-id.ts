@@ -3,7 +3,7 @@ export function globalId(type: string, rowid: number): string {
   return btoa(`${type}:${rowid}`);
 }
 
-// Row ids are 32-bit on PostgreSQL, which answers a larger parameter with an error instead of no row.
+// Phoenix's row ids are 32-bit on PostgreSQL, which answers a larger parameter with an error instead of no row.
 const LARGEST_ROWID = 2 ** 31 - 1;
 
 /** The row that an id names: a global id of this type, or a row id as SQL shows it. Anything else is undefined. */

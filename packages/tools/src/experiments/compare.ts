@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export type Direction = "MAXIMIZE" | "MINIMIZE" | "NONE";
+export const direction = z.enum(["MAXIMIZE", "MINIMIZE", "NONE"]);
 
 export interface ScoredRun {
   readonly error: string | null;
@@ -17,14 +17,14 @@ export interface RunPair<Run> {
 }
 
 export interface Scoring {
-  direction(name: string): Direction;
+  direction(name: string): z.output<typeof direction>;
   scoreOfLabel(name: string, label: string): number | undefined;
 }
 
 export const metricChange = z.object({
   name: z.string(),
   source: z.enum(["annotation", "run"]),
-  direction: z.enum(["MAXIMIZE", "MINIMIZE", "NONE"]),
+  direction,
   base: z.number().nullable().describe("Mean over the examples that both experiments measured"),
   compare: z.number().nullable(),
   change: z.number().nullable(),

@@ -1,0 +1,2 @@
+export { readExampleFile } from "./read.ts";
+export { writeExampleFile } from "./write.ts";
