@@ -1,1 +1,2 @@
-export type * from "./run.ts";
+export * from "./run.ts";
+export * from "./sandbox.ts";

@@ -1,0 +1,63 @@
+import { type Options, type Program, parse } from "acorn";
+import { transform } from "sucrase";
+import { CompileError } from "./syntax-error.ts";
+
+export interface Parsed {
+  /** JavaScript, line for line with the source. */
+  readonly text: string;
+  readonly tree: Program;
+}
+
+export const parserOptions: Options = {
+  ecmaVersion: "latest",
+  allowReturnOutsideFunction: true,
+  allowAwaitOutsideFunction: true,
+  allowImportExportEverywhere: true,
+  allowHashBang: false,
+};
+
+/** `f<T>(x)` is also valid JavaScript, with another meaning. */
+const MAYBE_TYPE_ARGUMENTS = /[^=]>\s*[(`/]/;
+
+/** Plain JavaScript, which most programs are, is parsed once and never meets the type stripper. */
+export function parseProgram(source: string): Parsed {
+  const asJavaScript = (): Parsed => ({ text: source, tree: parse(source, parserOptions) });
+  const asTypeScript = (): Parsed => {
+    const text = stripTypes(source);
+    return { text, tree: parse(text, parserOptions) };
+  };
+  const ambiguous = MAYBE_TYPE_ARGUMENTS.test(source);
+  try {
+    return ambiguous ? asTypeScript() : asJavaScript();
+  } catch (first) {
+    if (!ambiguous) return asTypeScript();
+    try {
+      return asJavaScript();
+    } catch {
+      throw first;
+    }
+  }
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length;
+}
+
+function stripTypes(source: string): string {
+  const { code } = transform(source, {
+    transforms: ["typescript"],
+    disableESTransforms: true,
+    keepUnusedImports: true,
+  });
+  // Sucrase drops a namespace with its values. One that is still named afterwards held more than types.
+  for (const { 0: opening, 1: name, index } of source.matchAll(/\bnamespace[ \t]+(\w+)\s*\{/g)) {
+    if (!code.includes(opening) && code.includes(`${name}.`)) {
+      throw new CompileError(
+        "A namespace cannot hold values here.",
+        lineAt(source, index),
+        `Use an object: const ${name} = { … }.`,
+      );
+    }
+  }
+  return code;
+}

@@ -1,0 +1,59 @@
+import { didYouMean } from "@spangate/core";
+import { timerGlobalNames, webGlobalNames } from "@spangate/sandbox-runtime";
+import { NO_MODULES, NOT_PYTHON } from "./compile/syntax-error.ts";
+import type { ProgramError } from "./run.ts";
+import type { ProgramTool } from "./run-state.ts";
+
+const MOST_SOURCE_CHARACTERS = 300;
+const MOST_NAMES = 2000;
+
+/** The globals beside the language's own and the tools. */
+export const runtimeGlobals: readonly string[] = [
+  "console",
+  "mcp",
+  "callTool",
+  "input",
+  ...timerGlobalNames,
+  ...webGlobalNames,
+];
+
+const ABSENT: readonly (readonly [names: RegExp, hint: string])[] = [
+  [
+    /^(fetch|XMLHttpRequest|WebSocket|axios|Request|Headers)$/,
+    "A program has no network. Outside services are tools, called as mcp.server.tool(args): find them with searchTools({query}).",
+  ],
+  [/^(require|module|exports|process|global|window|document|Deno|Bun|fs|os|__dirname|__filename)$/, NO_MODULES],
+  [/^Buffer$/, "Use TextEncoder, TextDecoder, atob and btoa."],
+  [/^(WebAssembly|SharedArrayBuffer)$/, "It is not available, since limits.programHeapMb could not bound its memory."],
+  [/^(print|len|range|True|False|None|str|dict|sorted|enumerate)$/, NOT_PYTHON],
+  [
+    /^(tools|codemode|spangate|api|client|functions)$/,
+    "Tools are globals: call executeSql(…) or mcp.server.tool(…) directly.",
+  ],
+  [/^(run_program|runProgram)$/, "This code is the program already. Call the tools directly."],
+];
+
+/** What to do about a name that does not exist. */
+export function unknownNameHint(name: string, code: string, tools: readonly ProgramTool[]): string {
+  const absent = ABSENT.find(([names]) => names.test(name));
+  if (absent) return absent[1];
+  const upstream = tools.find((tool) => tool.name.startsWith(`mcp.${name}.`));
+  if (upstream) return `That server's tools are under mcp, as in ${upstream.name}.`;
+  const declared = code.matchAll(/\b(?:const|let|var|function|class)\s+([\w$]+)/g).take(MOST_NAMES);
+  const own = new Set(declared.map(([, found]) => found as string));
+  if (own.has(name)) return `${name} is declared in another block. Declare it where this line can see it.`;
+  const near = didYouMean(name, [...tools.map((tool) => tool.name), ...runtimeGlobals, ...own]);
+  return `${near}Variables do not carry over between runs: return a value and write it into the next program, or compute it again. Tools are found with searchTools({query}).`;
+}
+
+/** Adds the text of the error's line, and the fix for a name that does not exist. */
+export function explain(error: ProgramError, code: string, tools: readonly ProgramTool[]): ProgramError {
+  const name = error.code === "runtime" && /^ReferenceError: (\S+) is not defined$/.exec(error.message)?.[1];
+  const hint = name ? unknownNameHint(name, code, tools) : error.hint;
+  if (error.line === undefined) return { ...error, hint };
+  const lines = code.trimEnd().split(/\r\n?|\n/);
+  const line = Math.min(error.line, lines.length);
+  const text = lines[line - 1]?.trim() ?? "";
+  const source = text.length > MOST_SOURCE_CHARACTERS ? `${text.slice(0, MOST_SOURCE_CHARACTERS)}…` : text;
+  return { ...error, hint, line, source };
+}

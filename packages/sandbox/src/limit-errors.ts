@@ -1,0 +1,17 @@
+import type { ErrorBody } from "@spangate/core";
+
+export function heapError(heapMb: number): ErrorBody {
+  return {
+    code: "limit",
+    message: `The program used more than ${heapMb} MB of memory (limits.programHeapMb).`,
+    hint: "Hold less at once: filter and aggregate in SQL, or work a page at a time.",
+  };
+}
+
+export function resultError(resultBytes: number): ErrorBody {
+  return {
+    code: "limit",
+    message: `The program's value is larger than ${resultBytes} bytes as JSON (limits.resultBytes).`,
+    hint: "Return a summary, or fewer rows and fields.",
+  };
+}

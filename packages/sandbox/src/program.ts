@@ -1,0 +1,162 @@
+import { JsonText, publicError, type RunProgram, ToolError, toJsonText } from "@spangate/core";
+import { type Calls, createCalls } from "./calls.ts";
+import type { TypeChecker } from "./check/checker.ts";
+import { explain } from "./hints.ts";
+import type { Slots } from "./pool/slots.ts";
+import type { WorkerProcess } from "./pool/worker-process.ts";
+import type { Workers } from "./pool/workers.ts";
+import type { ProgramError } from "./run.ts";
+import { createStopper, type RunState, type Stopper } from "./run-state.ts";
+import { type Result, startSession } from "./session.ts";
+
+const MOST_DEPTH = 4;
+
+export interface Services {
+  readonly slots: Slots;
+  readonly workers: Workers;
+  readonly checker: TypeChecker;
+}
+
+export interface Program {
+  readonly code: string;
+  readonly input?: unknown;
+  /** Stops this program and those that it runs. */
+  readonly stopper: Stopper;
+  /** How many programs are above it. */
+  readonly depth: number;
+  /** Type-checks those programs. */
+  checkParents?(): Promise<void>;
+  onStart?(): void;
+}
+
+export function sizeError(code: string, programBytes: number): ToolError | undefined {
+  if (code.length <= programBytes && Buffer.byteLength(code) <= programBytes) return undefined;
+  return new ToolError(
+    "limit",
+    `The program is longer than ${programBytes} bytes (limits.programBytes).`,
+    "Fetch data with tools instead of writing it into the code.",
+  );
+}
+
+/** Runs one program on a worker, and returns once its writes are over. Throws only if it could not start. */
+export async function executeProgram(services: Services, run: RunState, program: Program): Promise<Result> {
+  const { code, stopper } = program;
+  const { catalog, context } = run.request;
+  const input = program.input === undefined ? undefined : toJsonText(program.input);
+  const worker = await acquire(services.workers, stopper);
+  if (stopper.cause || !worker) {
+    if (worker) services.workers.release(worker);
+    return { ok: false, error: stopper.cause as ProgramError };
+  }
+  let calls: Calls | undefined;
+  let children: Stopper | undefined;
+  let checked: Promise<void> | undefined;
+  let blocked = false;
+
+  async function check(): Promise<void> {
+    await program.checkParents?.();
+    run.clock.excuse(1);
+    const fault = await services.checker.sureFault(code, catalog, context);
+    run.clock.excuse(-1);
+    if (!fault) return;
+    blocked = true;
+    stopper.stop(fault);
+    throw new ToolError(fault.code, fault.message);
+  }
+
+  function beforeWrite(): Promise<void> {
+    checked ??= check();
+    return checked;
+  }
+
+  const session = startSession({
+    run,
+    worker,
+    code,
+    input,
+    stopper,
+    calls() {
+      children ??= createStopper();
+      calls ??= createCalls({
+        run,
+        beforeWrite,
+        reply: session.send,
+        runProgram: nestedRunner(services, run, {
+          stopper: children,
+          depth: program.depth + 1,
+          checkParents: beforeWrite,
+        }),
+      });
+      return calls;
+    },
+  });
+  program.onStart?.();
+  const result = await session.result;
+  services.workers.release(worker);
+
+  if (calls) {
+    const drained = calls.drain();
+    await new Promise((resolve) => {
+      stopper.onStop(resolve);
+      void drained.then(resolve);
+    });
+    children?.stop({ code: "cancelled", message: "The program that ran this one has ended." });
+    calls.abort();
+  }
+  if (result.ok) return result;
+  run.clock.excuse(1);
+  const improved =
+    blocked || stopper.cause ? result.error : await services.checker.improve(result.error, code, catalog, context);
+  run.clock.excuse(-1);
+  return { ok: false, error: explain(improved, code, context.caller.projects ? catalog.builtIn : catalog.list()) };
+}
+
+/** Gives nothing if the program is stopped first. */
+function acquire(workers: Workers, stopper: Stopper): Promise<WorkerProcess | undefined> {
+  return new Promise((resolve, reject) => {
+    const forget = stopper.onStop(() => resolve(undefined));
+    workers.acquire().then((worker) => {
+      forget();
+      if (stopper.cause) workers.release(worker);
+      else resolve(worker);
+    }, reject);
+  });
+}
+
+/**
+ * A program may always run one child at a time outside the pool, so parents that fill the pool cannot deadlock it.
+ * Further children take free places in the pool, or wait for that one.
+ */
+function nestedRunner(services: Services, run: RunState, parent: Omit<Program, "code">): RunProgram {
+  const { caller, limits, log } = run.request.context;
+  let lane: Promise<unknown> = Promise.resolve();
+  let inLane = 0;
+
+  async function runChild(code: string, input: unknown): Promise<JsonText> {
+    const stopper = createStopper();
+    const forget = parent.stopper.onStop(stopper.stop);
+    const result = await executeProgram(services, run, { ...parent, code, input, stopper }).finally(forget);
+    if (result.ok) return new JsonText(result.json ?? "null");
+    const { error } = result;
+    const where = error.line === undefined ? "" : ` (line ${error.line} of the inner program: ${error.source})`;
+    throw new ToolError(error.code, error.message + where, error.hint);
+  }
+
+  return async ({ code, input }) => {
+    if (parent.depth > MOST_DEPTH) {
+      throw new ToolError(
+        "limit",
+        `Programs may run one another only ${MOST_DEPTH} deep.`,
+        "Use a loop, not recursion.",
+      );
+    }
+    const tooLong = sizeError(code, limits.programBytes);
+    if (tooLong) throw tooLong;
+    const slot = inLane > 0 ? services.slots.tryTake(caller.id) : undefined;
+    if (slot) return runChild(code, input).finally(slot.free);
+    inLane++;
+    const child = lane.then(() => runChild(code, input)).finally(() => inLane--);
+    lane = child.catch((error) => publicError(error, log));
+    return child;
+  };
+}

@@ -1,0 +1,127 @@
+import { type Call, type ErrorBody, type Limits, type Log, publicError } from "@spangate/core";
+import { createTypeChecker } from "./check/checker.ts";
+import { type Clock, createClock } from "./clock.ts";
+import { createSlots, type Slot } from "./pool/slots.ts";
+import { closedError, createWorkers } from "./pool/workers.ts";
+import { executeProgram, type Services, sizeError } from "./program.ts";
+import type { RunOutcome, RunRequest } from "./run.ts";
+import { createStopper, type RunState, type Stopper } from "./run-state.ts";
+import type { Result } from "./session.ts";
+
+export interface SandboxStats {
+  /** Processes, busy or not. */
+  readonly workers: number;
+  readonly idle: number;
+  readonly running: number;
+  readonly queued: number;
+  /** Runs that wait for approval. */
+  readonly paused: number;
+  readonly pids: readonly number[];
+}
+
+export interface Sandbox {
+  /** Never throws: every fault is an outcome. */
+  run<Context extends Call>(request: RunRequest<Context>): Promise<RunOutcome>;
+  stats(): SandboxStats;
+  /** Ends the runs in flight as `unavailable`, and resolves when no worker is left. */
+  close(): Promise<void>;
+}
+
+const NO_VALUE = "The program returned no value and logged nothing. End it with `return value`.";
+const CANCELLED: ErrorBody = { code: "cancelled", message: "The run was cancelled." };
+
+/** Starts one worker at once. While no program runs, the sandbox does not keep the process alive. */
+export function createSandbox({ limits, log }: { readonly limits: Limits; readonly log: Log }): Sandbox {
+  const services: Services = {
+    slots: createSlots(limits),
+    workers: createWorkers(limits, log),
+    checker: createTypeChecker(),
+  };
+  const going = new Set<Stopper>();
+
+  async function admitAndRun(
+    request: RunRequest<Call>,
+    record: Pick<RunState, "logs" | "notices" | "calls">,
+  ): Promise<Result> {
+    const { code, input, context, timeoutMs = Math.min(limits.programTimeoutMs, limits.programMaxTimeoutMs) } = request;
+    const refusal = sizeError(code, limits.programBytes)?.toJSON() ?? timeError(timeoutMs, limits);
+    if (refusal || context.signal.aborted) return { ok: false, error: refusal ?? CANCELLED };
+    const { slots } = services;
+    const slot =
+      slots.tryTake(context.caller.id) ??
+      (await slots.take(context.caller.id, context.signal, Math.max(timeoutMs, limits.programTimeoutMs)));
+
+    const stopper = createStopper();
+    const cancel = (): void => stopper.stop(CANCELLED);
+    const clock = createClock(timeoutMs, () => stopper.stop(timeoutError(timeoutMs, limits)));
+    const approve = context.approve && pausing(context.approve, slot, clock);
+    const run: RunState = { request, clock, ...record, approve, heldBytes: 0, stop: stopper.stop };
+    context.signal.addEventListener("abort", cancel);
+    if (context.signal.aborted) cancel();
+    going.add(stopper);
+    try {
+      return await executeProgram(services, run, { code, input, stopper, depth: 0, onStart: () => clock.excuse(-1) });
+    } finally {
+      going.delete(stopper);
+      context.signal.removeEventListener("abort", cancel);
+      clock.end();
+      slot.free();
+    }
+  }
+
+  return {
+    async run(request) {
+      const since = performance.now();
+      const record: Pick<RunState, "logs" | "notices" | "calls"> = { logs: [], notices: [], calls: [] };
+      const result = await admitAndRun(request as unknown as RunRequest<Call>, record).catch(
+        (error): Result => ({ ok: false, error: publicError(error, log).toJSON() }),
+      );
+      if (result.ok && result.json === undefined && record.logs.length === 0) record.notices.push(NO_VALUE);
+      return { ...result, ...record, durationMs: performance.now() - since };
+    },
+    stats() {
+      const pids = services.workers.pids();
+      return { workers: pids.length, idle: services.workers.idle(), ...services.slots.stats(), pids };
+    },
+    async close() {
+      for (const stopper of going) stopper.stop(closedError().toJSON());
+      await Promise.all([services.workers.close(), services.checker.close()]);
+    },
+  };
+}
+
+function pausing(approve: NonNullable<Call["approve"]>, slot: Slot, clock: Clock): Call["approve"] {
+  let questions = 0;
+  return async (request, signal) => {
+    signal.throwIfAborted();
+    slot.pause();
+    questions++;
+    clock.excuse(1);
+    try {
+      await approve(request, signal);
+    } finally {
+      clock.excuse(-1);
+      if (--questions === 0) slot.resume();
+    }
+  };
+}
+
+function timeError(timeoutMs: number, { programMaxTimeoutMs }: Limits): ErrorBody | undefined {
+  if (!(timeoutMs > 0)) return { code: "invalid_input", message: "timeout_ms must be a positive number." };
+  if (timeoutMs <= programMaxTimeoutMs) return undefined;
+  return {
+    code: "limit",
+    message: `A run may ask for at most ${programMaxTimeoutMs} ms (limits.programMaxTimeoutMs).`,
+    hint: "Give a smaller timeout_ms.",
+  };
+}
+
+function timeoutError(timeoutMs: number, { programTimeoutMs, programMaxTimeoutMs }: Limits): ErrorBody {
+  const source =
+    timeoutMs === programTimeoutMs ? "limits.programTimeoutMs" : "timeout_ms, in place of limits.programTimeoutMs";
+  return {
+    code: "timeout",
+    message: `The program ran for more than ${timeoutMs} ms (${source}).`,
+    hint: `Look for a loop that never ends, overlap calls with Promise.all, or pass a timeout_ms of up to ${programMaxTimeoutMs}.`,
+  };
+}

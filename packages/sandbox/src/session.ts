@@ -1,0 +1,131 @@
+import type { ErrorCode } from "@spangate/core";
+import type { Calls } from "./calls.ts";
+import type { Frame, FrameKind } from "./frames.ts";
+import { heapError } from "./limit-errors.ts";
+import type { Death, WorkerProcess } from "./pool/worker-process.ts";
+import type { ProgramError } from "./run.ts";
+import type { RunState, Stopper } from "./run-state.ts";
+
+const MOST_NOTICES = 50;
+/** A longer delay overflows `setTimeout`, which then fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export type Result =
+  { readonly ok: true; readonly json?: string } | { readonly ok: false; readonly error: ProgramError };
+
+export interface SessionOptions {
+  readonly run: RunState;
+  readonly worker: WorkerProcess;
+  readonly code: string;
+  readonly input: string | undefined;
+  readonly stopper: Stopper;
+  /** Made at the program's first call. */
+  calls(): Calls;
+}
+
+export interface Session {
+  readonly result: Promise<Result>;
+  send(kind: FrameKind, id: number, text: string, flushed?: () => void): void;
+}
+
+/** The server's side of the talk with a worker, from a program's start to its value or failure. */
+export function startSession({ run, worker, code, input, stopper, calls }: SessionOptions): Session {
+  const { promise: result, resolve } = Promise.withResolvers<Result>();
+  const { catalog, context } = run.request;
+  let sent = 0;
+  let working = false;
+  let over = false;
+  let timer: NodeJS.Timeout | undefined;
+
+  function setWorking(now: boolean): void {
+    if (now === working) return;
+    working = now;
+    run.clock.work(now ? 1 : -1);
+  }
+
+  function send(kind: FrameKind, id: number, text: string, flushed?: () => void): void {
+    if (over) return;
+    worker.send(kind, id, text, flushed);
+    sent++;
+    clearTimeout(timer);
+    setWorking(true);
+  }
+
+  function end(outcome: Result): void {
+    if (over) return;
+    over = true;
+    worker.listener = undefined;
+    clearTimeout(timer);
+    resolve(outcome);
+    forget();
+    setWorking(false);
+  }
+
+  function frame({ kind, id, text }: Frame): void {
+    if (kind === "call") calls().receive(id, text);
+    else if (kind === "value") end(text === "" ? { ok: true } : { ok: true, json: text });
+    else if (kind === "failure") end({ ok: false, error: parseFailure(text) });
+    else if (kind === "log") run.logs.push(text);
+    else if (kind === "notice") {
+      if (run.notices.length < MOST_NOTICES && !run.notices.includes(text)) run.notices.push(text);
+    } else if (id === sent) {
+      // The worker waits, and has read all that was sent.
+      if (text) timer = setTimeout(send, Math.min(Number(text), LONGEST_TIMER_MS), "timer", 0, "");
+      setWorking(false);
+    }
+  }
+
+  function died({ outOfMemory, detail }: Death): void {
+    if (outOfMemory) return end({ ok: false, error: heapError(context.limits.programHeapMb) });
+    context.log.warn({ detail }, "a sandbox worker died during a run");
+    const message = "The program's worker stopped before the program did.";
+    end({
+      ok: false,
+      error: { code: "unavailable", message, hint: "Check which writes were made, then run it again." },
+    });
+  }
+
+  const forget = stopper.onStop((error) => {
+    worker.kill();
+    end({ ok: false, error });
+  });
+  worker.listener = { frame, died };
+  if (worker.tools !== catalog.builtIn) {
+    worker.tools = catalog.builtIn;
+    worker.send("tools", 0, JSON.stringify(catalog.builtIn.flatMap((tool) => [tool.name, ...tool.aliases])));
+  }
+  if (input !== undefined) worker.send("input", 0, input);
+  // As JSON, since UTF-8 cannot carry half a surrogate pair.
+  worker.send("start", 0, JSON.stringify(code));
+  setWorking(true);
+  return { result, send };
+}
+
+const CODES: Record<ErrorCode, true> = {
+  invalid_input: true,
+  not_found: true,
+  conflict: true,
+  forbidden: true,
+  denied: true,
+  limit: true,
+  timeout: true,
+  cancelled: true,
+  unavailable: true,
+  upstream: true,
+  syntax: true,
+  runtime: true,
+  internal: true,
+};
+
+/** The text was made where the program could tamper with it, so no field is taken on trust. */
+function parseFailure(json: string): ProgramError {
+  const { code, message, hint, tool, line } = JSON.parse(json || "null") ?? {};
+  const text = (value: unknown): string | undefined => (typeof value === "string" ? value.slice(0, 10_000) : undefined);
+  return {
+    code: typeof code === "string" && Object.hasOwn(CODES, code) ? (code as ErrorCode) : "runtime",
+    message: text(message) ?? "The program failed.",
+    hint: text(hint),
+    tool: text(tool),
+    line: Number.isInteger(line) && line > 0 ? line : undefined,
+  };
+}

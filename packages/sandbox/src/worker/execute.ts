@@ -1,0 +1,96 @@
+import { AGAIN, type GuestEvent, type Rejection } from "@spangate/sandbox-runtime";
+import { heapError, resultError } from "../limit-errors.ts";
+import type { Channel } from "./channel.ts";
+import type { FreshIsolate } from "./isolates.ts";
+import { openLogs } from "./logs.ts";
+import { TASK, type WorkerSettings } from "./settings.ts";
+import { serveWeb } from "./web-services.ts";
+
+/** The frame that ends a run. A `value` with no text is a program that gave none. */
+export interface Ending {
+  readonly kind: "value" | "failure";
+  readonly text: string;
+}
+
+export interface Execution {
+  readonly source: string;
+  readonly input: string | undefined;
+  readonly tools: ReadonlySet<string>;
+  readonly isolate: FreshIsolate;
+  readonly channel: Channel;
+  readonly settings: WorkerSettings;
+  readonly shared: Int32Array;
+  webBundle(): string;
+}
+
+export const failed = (error: object): Ending => ({ kind: "failure", text: JSON.stringify(error) });
+
+/** The event loop of one program. Each reply is a task of its own, after which the guest's microtasks have all run. */
+export function execute({ source, input, tools, isolate, channel, settings, shared, webBundle }: Execution): Ending {
+  const logs = openLogs(channel);
+  let web: ReturnType<typeof serveWeb> | undefined;
+  let ending: Ending | undefined;
+
+  const guest = isolate.open({
+    call(id, tool, args) {
+      if (!ending) channel.write("call", id, `${JSON.stringify(tool.slice(0, 1000))}\n${args}`);
+    },
+    log: logs.add,
+    notice: (text) => channel.write("notice", 0, text),
+    value(json = "") {
+      const fits = Buffer.byteLength(json) <= settings.resultBytes;
+      ending ??= fits ? { kind: "value", text: json } : failed(resultError(settings.resultBytes));
+    },
+    failure(text) {
+      ending ??= { kind: "failure", text };
+    },
+    isTool: (name) => tools.has(name),
+    input: () => input,
+    webBundle,
+    web(service, args) {
+      web ??= serveWeb();
+      return web(service, args);
+    },
+  });
+
+  function task(event: GuestEvent, id = 0, text = ""): number {
+    try {
+      return guest(event, id, text);
+    } catch (thrown) {
+      // The guest catches all that it can, so this is the memory limit or a rejection that nothing handled.
+      if (isolate.isDisposed()) ending = failed(heapError(settings.heapMb));
+      else if (event === "unhandled") ending = failed({ code: "runtime", message: rejectionOf(thrown).message });
+      else task("unhandled", 0, JSON.stringify(rejectionOf(thrown)));
+      return AGAIN;
+    }
+  }
+
+  let received = 0;
+  shared[TASK] = 1;
+  task("start", 0, source);
+  while (!ending) {
+    const waitMs = task("poll");
+    if (waitMs === AGAIN) continue;
+    if (!channel.hasUnread()) {
+      channel.write("wait", received, waitMs === Infinity ? "" : `${waitMs}`);
+      channel.flush();
+    }
+    shared[TASK] = 0;
+    const { kind, id, text } = channel.read();
+    shared[TASK] = 1;
+    received++;
+    task(kind as GuestEvent, id, text);
+  }
+  shared[TASK] = 0;
+  logs.close();
+  return ending;
+}
+
+function rejectionOf(thrown: unknown): Rejection {
+  if (!(thrown instanceof Error)) return { message: String(thrown) };
+  const [stack = ""] = String(thrown.stack).split("\n    at (<isolated-vm boundary>)");
+  // An object that is no Error arrives as one, with the worker's own stack.
+  if (!stack.includes(import.meta.url)) return { name: thrown.name, message: thrown.message, stack };
+  const isOpaque = thrown.message.includes("isolated-vm");
+  return { name: "Error", message: isOpaque ? "A promise was rejected with an object." : thrown.message };
+}

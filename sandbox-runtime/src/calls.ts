@@ -1,0 +1,102 @@
+import type { CallError, Host } from "./bridge.ts";
+import { type Change, encode, LABEL, parse } from "./encode.ts";
+import { CodedError } from "./failure.ts";
+
+export interface Calls {
+  call(tool: string, args: unknown[]): Promise<unknown>;
+  resolve(id: number, json: string): void;
+  reject(id: number, json: string): void;
+  pending(): number;
+  /** The error of a failed call, found by its stack. */
+  errorWith(stack: string): CodedError | undefined;
+}
+
+interface PendingCall extends PromiseWithResolvers<unknown> {
+  readonly site: Error;
+}
+
+export function createCalls(host: Host): Calls {
+  const pending = new Map<number, PendingCall>();
+  // isolated-vm forgets an unhandled rejection whose promise is collected, so failed calls are kept.
+  const failed: { readonly error: CodedError; readonly promise: Promise<unknown> }[] = [];
+  let lastId = 0;
+
+  function take(id: number): PendingCall {
+    const call = pending.get(id) as PendingCall;
+    pending.delete(id);
+    return call;
+  }
+
+  function fail(call: PromiseWithResolvers<unknown>, error: unknown): void {
+    if (error instanceof CodedError) failed.push({ error, promise: call.promise });
+    call.reject(error);
+  }
+
+  return {
+    call(tool, args) {
+      const call = Promise.withResolvers<unknown>();
+      try {
+        const changed = (change: Change, path: () => string): void => refuseUnfaithful(tool, change, path);
+        let json = "";
+        for (const arg of args) json += `,${arg === undefined ? "null" : encode(arg, { changed, drains: true })}`;
+        host("call", ++lastId, tool, `[${json.slice(1)}]`);
+        pending.set(lastId, { promise: call.promise, resolve: call.resolve, reject: call.reject, site: new Error() });
+      } catch (error) {
+        fail(call, error);
+      }
+      return call.promise;
+    },
+    resolve(id, json) {
+      take(id).resolve(parse(json));
+    },
+    reject(id, json) {
+      const call = take(id);
+      fail(call, new CodedError(parse(json) as CallError, call.site));
+    },
+    pending: () => pending.size,
+    errorWith: (stack) => failed.findLast(({ error }) => error.stack === stack)?.error,
+  };
+}
+
+function refuseUnfaithful(tool: string, { what, faithful }: Change, path: () => string): void {
+  if (faithful) return;
+  const hints: Record<string, string> = {
+    "a Promise": "Put await before the call that made it.",
+    "a Map": "Pass Object.fromEntries(map) or [...map].",
+  };
+  throw new CodedError({
+    code: "invalid_input",
+    message: `Bad input for ${tool}. ${path().replace(/^\./, "") || "The argument"} is ${what}, which JSON cannot hold.`,
+    hint: hints[what] ?? "A tool takes objects, arrays, strings, finite numbers, booleans and null.",
+    tool,
+  });
+}
+
+/** `mcp`, under which any name is a server and any name under that a tool. The host says which exist. */
+export function createMcp(calls: Calls): object {
+  const server = (label: string, awaited: boolean): object =>
+    namespace(label, (name) => {
+      if (name === "then" && awaited) return undefined;
+      return (...args: unknown[]) =>
+        // `await mcp.server` calls `then` with functions, which no tool takes.
+        name === "then" && typeof args[0] === "function"
+          ? args[0](server(label, true))
+          : calls.call(`${label}.${name}`, args);
+    });
+  return namespace("mcp", (name) => server(`mcp.${name}`, false), "then");
+}
+
+function namespace(label: string, member: (name: string) => unknown, absent?: string): object {
+  const own = { [LABEL]: `[${label}]`, [Symbol.toPrimitive]: () => `[${label}]` };
+  return new Proxy(Object.create(own), {
+    get: (target, name) =>
+      typeof name === "symbol" || name === "toJSON" || name === absent ? target[name] : member(name),
+    ownKeys() {
+      throw new CodedError({
+        code: "runtime",
+        message: `${label} cannot be listed.`,
+        hint: "Find tools with searchTools({query}).",
+      });
+    },
+  });
+}
