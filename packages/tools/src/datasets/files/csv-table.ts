@@ -1,5 +1,5 @@
 import { messageOf, ToolError } from "@spangate/core";
-import { parse } from "csv-parse/sync";
+import { CsvError, parse } from "csv-parse/sync";
 
 export interface CsvOptions {
   readonly delimiter?: string;
@@ -77,19 +77,22 @@ function readRows(text: string, delimiter: string, { headerLine }: CsvOptions, m
   return rows.slice(headerLine ? 0 : titleLength(rows)).filter((row) => filled(row) > 0);
 }
 
-function parseRecords(text: string, delimiter: string, most?: number): string[][] {
+function parseRecords(text: string, delimiter: string, most?: number, bareQuotes = false): string[][] {
   const firstLine = /.+/.exec(text)?.[0] ?? "";
   try {
     return parse(text, {
       delimiter,
       record_delimiter: "\n",
       relax_column_count: true,
-      // A quote inside a bare cell, as in 5" disk, is text.
-      relax_quotes: true,
+      relax_quotes: bareQuotes,
       ltrim: delimiter !== "\t" && firstLine.includes(`${delimiter} `),
       to: most,
     });
   } catch (error) {
+    // A quote inside a bare cell, as in 5" disk, is text. Relaxing from the start would let an unclosed one join rows.
+    if (error instanceof CsvError && error.code === "INVALID_OPENING_QUOTE") {
+      return parseRecords(text, delimiter, most, true);
+    }
     throw refuse(
       `The file is not valid CSV. ${messageOf(error)}.`,
       'Close each quoted cell, and write a quote inside one as "".',
