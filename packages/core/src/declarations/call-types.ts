@@ -1,5 +1,4 @@
-import type { Tool } from "../tool.ts";
-import { spellingOf } from "./paths.ts";
+import { type Declarable, spellingOf } from "./paths.ts";
 import { listOf, propertiesOf } from "./schema.ts";
 import { type NamedTypes, type PrintStyle, typeOf } from "./type-printer.ts";
 
@@ -11,7 +10,7 @@ export interface CallTypes {
   readonly result: string;
 }
 
-export function callTypes(tool: Tool<never>, input: PrintStyle, output: PrintStyle, named: NamedTypes): CallTypes {
+export function callTypes(tool: Declarable, input: PrintStyle, output: PrintStyle, named: NamedTypes): CallTypes {
   const schema = tool.inputSchema;
   const word = spellingOf(tool).match(/[A-Za-z][A-Za-z\d_]*(?=\W*$)/)?.[0] ?? "Tool";
   const prefix = word.charAt(0).toUpperCase() + word.slice(1, 40);

@@ -1,6 +1,5 @@
-import type { Tool } from "../tool.ts";
 import { callTypes } from "./call-types.ts";
-import { pathsOf } from "./paths.ts";
+import { type Declarable, pathsOf } from "./paths.ts";
 import { comment, propertyKey, shorten } from "./syntax.ts";
 import { declareNamed, type NamedTypes, type PrintStyle } from "./type-printer.ts";
 
@@ -15,7 +14,7 @@ declare function sleep(ms: number): Promise<void>;
 declare const input: any;`;
 
 /** A complete .d.ts of what a program can call. It needs no library but ECMAScript's. */
-export function declareTools(tools: readonly Tool<never>[]): string {
+export function declareTools(tools: readonly Declarable[]): string {
   const named: NamedTypes = new Map();
   const functions: string[] = [];
   const servers = new Map<string, string[]>();

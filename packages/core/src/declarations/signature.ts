@@ -1,6 +1,5 @@
-import type { Tool } from "../tool.ts";
 import { callTypes } from "./call-types.ts";
-import { pathsOf, spellingOf } from "./paths.ts";
+import { type Declarable, pathsOf, spellingOf } from "./paths.ts";
 import { comment, shorten } from "./syntax.ts";
 import { declareNamed, type NamedTypes, type PrintStyle } from "./type-printer.ts";
 
@@ -18,7 +17,7 @@ const details: Record<"brief" | "full", { summaryChars: number; input: PrintStyl
 };
 
 /** One tool's declaration, for a model to read. `brief` leaves out the notes on parameters and the deeper types. */
-export function signatureOf(tool: Tool<never>, detail: "brief" | "full" = "full"): string {
+export function signatureOf(tool: Declarable, detail: "brief" | "full" = "full"): string {
   const { summaryChars, input, output } = details[detail];
   const named: NamedTypes = new Map();
   const { object, positional, result } = callTypes(tool, input, output, named);

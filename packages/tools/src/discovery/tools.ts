@@ -1,1 +1,6 @@
-export const discoveryTools = [];
+import { describeTools } from "./describe.ts";
+import { createSearchTools } from "./search.ts";
+
+export type { DiscoveryContext } from "./entries.ts";
+
+export const discoveryTools = [createSearchTools(), describeTools];
