@@ -6,6 +6,25 @@ import { datasetTools } from "./tools.ts";
 
 const example = (q, extra = {}) => ({ input: { q }, output: { a: `${q}!` }, ...extra });
 
+async function writeSpans({ db }, spans) {
+  const times = { start_time: time(), end_time: time() };
+  const insert = async (table, row) => (await db.insertInto(table).values(row).returning("id").execute())[0].id;
+  const project_rowid = await insert("projects", { name: "app" });
+  for (const [trace, members] of Map.groupBy(spans, (span) => span.trace)) {
+    const trace_id = trace.repeat(32);
+    const trace_rowid = await insert("traces", { project_rowid, trace_id, ...times });
+    for (const { span, input, output } of members) {
+      const names = { span_id: span.repeat(16), trace_id, project: "app", name: "ask", span_kind: "LLM" };
+      const span_rowid = await insert("spans", { ...names, trace_rowid, latency_ms: 0, ...times });
+      const empty = { events: json([]), links: json([]), resource: json({}), attributes: json({}) };
+      await db
+        .insertInto("span_payloads")
+        .values({ span_rowid, input, output, ...empty })
+        .execute();
+    }
+  }
+}
+
 describe.each(backends)("datasets on %s", (backend) => {
   let tools: TestTools<never>;
   beforeAll(async () => {

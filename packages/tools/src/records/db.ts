@@ -3,7 +3,8 @@ import type { Database, Kysely } from "@spangate/store";
 /** The store's main database, or a transaction on it. */
 export type Db = Kysely<Database>;
 
-const BATCH_ROWS = 1000;
+// Large, because PostgreSQL scans a whole table for each batch until it has analysed that table.
+const BATCH_ROWS = 20_000;
 
 /** The rows that `run` gives for each slice of a list, in order, within both databases' limits on parameters. */
 export async function inBatches<Item, Row>(
