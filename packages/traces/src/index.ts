@@ -1,1 +1,15 @@
+export * from "./demo/index.ts";
+export * from "./ingest/ingest.ts";
+export type { OtlpRequest } from "./ingest/protocol.ts";
+export { type SpanKind, spanKinds } from "./normalise/conventions.ts";
+export type { Tokens, Usage } from "./normalise/usage.ts";
+export * from "./prices/cost.ts";
+export * from "./prices/price-list.ts";
+export * from "./prices/schema.ts";
+export * from "./readers/index.ts";
+export * from "./retention.ts";
 export type * from "./span.ts";
+export type { WriteOptions } from "./writer/admit.ts";
+export { type AnnotateResult, type Annotation, annotationChars } from "./writer/annotations.ts";
+export * from "./writer/delete-traces.ts";
+export * from "./writer/span-writer.ts";

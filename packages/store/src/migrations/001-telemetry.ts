@@ -44,8 +44,10 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       start_time: "time",
       end_time: "time",
       project_session_rowid: references("project_sessions", "set null"),
+      project_rank: "text?",
+      session_rank: "text?",
     },
-    { unique: [["trace_id"]], indexes: [["project_rowid", "start_time"], ["project_session_rowid"]] },
+    { indexes: [["trace_id"], ["project_rowid", "start_time"], ["start_time"], ["project_session_rowid"]] },
   );
   await createTable(
     "spans",
@@ -60,9 +62,6 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       end_time: "time",
       status_code: withDefault("text", "UNSET"),
       status_message: withDefault("text", ""),
-      cumulative_error_count: withDefault("integer", 0),
-      cumulative_llm_token_count_prompt: withDefault("integer", 0),
-      cumulative_llm_token_count_completion: withDefault("integer", 0),
       llm_token_count_prompt: "integer?",
       llm_token_count_completion: "integer?",
       project: "text",
@@ -76,6 +75,14 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       output_tokens: "integer?",
       cached_tokens: "integer?",
       cost_usd: "real?",
+      subtree_errors: "integer?",
+      subtree_input: "integer?",
+      subtree_output: "integer?",
+      reported_input: "integer?",
+      reported_output: "integer?",
+      usage_counted: withDefault("boolean", false),
+      usage_covered: withDefault("integer", 0),
+      cycle_cut: withDefault("boolean", false),
     },
     {
       unique: [["span_id", "trace_rowid"]],
@@ -85,10 +92,12 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
         ["project", "span_kind", "latency_ms"],
         ["project", "start_time"],
         ["project", "latency_ms"],
-        ["parent_id"],
+        ["parent_id", "trace_rowid"],
       ],
     },
   );
+  await createIndex("spans", ["subtree_errors", "trace_rowid"], { where: "subtree_errors is null" });
+  await createIndex("spans", ["status_code", "project", "start_time"], { where: "status_code = 'ERROR'" });
   await createTable(
     "span_payloads",
     {
@@ -97,6 +106,8 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       output: "text?",
       events: "json",
       links: "json",
+      otel_kind: withDefault("text", "UNSPECIFIED"),
+      scope: withDefault("json", "{}"),
       resource: "json",
       attributes: "json",
     },

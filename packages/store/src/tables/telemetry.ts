@@ -37,6 +37,21 @@ const attribute =
 
 const latency: SqlText = (sql) => sql.millisBetween("t.start_time", "t.end_time");
 
+/**
+ * Keeping a deep trace's sums up to date as it grows would take quadratic time. The writer leaves them null there
+ * until the trace is quiet, and meanwhile they are summed from the nearest descendants that have theirs.
+ */
+const cumulative =
+  (stored: string, own: (row: string) => string): SqlText =>
+  (sql) =>
+    `coalesce(t.${stored}, (with recursive below(span_id, pending, amount) as (` +
+    `select t.span_id, true, cast(${own("t")} as bigint) union all ` +
+    `select c.span_id, c.${stored} is null, coalesce(c.${stored}, ${own("c")}) from below b cross join ${sql.table("spans")} c ` +
+    "where b.pending and c.parent_id = b.span_id and c.trace_rowid = t.trace_rowid and not c.cycle_cut and c.id <> t.id" +
+    ") select cast(sum(amount) as bigint) from below))";
+
+const withDescendants = integer("with descendants, so do not sum");
+
 const heavy = { heavy: true };
 
 const annotation = {
@@ -66,7 +81,7 @@ export const telemetryTables = {
       span_id: text("hex, unique within its trace"),
       parent_id: text("the parent's span_id; null for a root").nullable(),
       name: text(),
-      span_kind: text("LLM, TOOL, AGENT, CHAIN, RETRIEVER, EMBEDDING, RERANKER, GUARDRAIL, EVALUATOR or UNKNOWN"),
+      span_kind: text("LLM, TOOL, AGENT, CHAIN, RETRIEVER, EMBEDDING, RERANKER, GUARDRAIL, EVALUATOR, PROMPT or UNKNOWN"),
       start_time: time(),
       end_time: time(),
       attributes: json<JsonObject>("nested; read one with attributes ->> 'llm.model_name'").computed(
@@ -76,16 +91,22 @@ export const telemetryTables = {
       events: json<JsonObject[]>("[{name, timestamp, attributes}]").computed(payload("events"), heavy),
       status_code: text<"OK" | "ERROR" | "UNSET">("OK, ERROR or UNSET").defaulted(),
       status_message: text().defaulted(),
-      cumulative_error_count: integer("with descendants, so do not sum").defaulted(),
-      cumulative_llm_token_count_prompt: integer("with descendants, so do not sum").defaulted(),
-      cumulative_llm_token_count_completion: integer("with descendants, so do not sum").defaulted(),
+      cumulative_error_count: withDescendants.computed(
+        cumulative("subtree_errors", (row) => `case when ${row}.status_code = 'ERROR' then 1 else 0 end`),
+      ),
+      cumulative_llm_token_count_prompt: withDescendants.computed(
+        cumulative("subtree_input", (row) => `coalesce(${row}.llm_token_count_prompt, 0)`),
+      ),
+      cumulative_llm_token_count_completion: withDescendants.computed(
+        cumulative("subtree_output", (row) => `coalesce(${row}.llm_token_count_completion, 0)`),
+      ),
       llm_token_count_prompt: integer().nullable(),
       llm_token_count_completion: integer().nullable(),
       project: text("the project's name").added(projectOf(ownTrace)),
       trace_id: text("hex").added(
         (sql) => `(select r.trace_id from ${sql.table("traces")} r where r.id = t.trace_rowid)`,
       ),
-      session_id: text()
+      session_id: text("its trace's session")
         .nullable()
         .added(
           (sql) =>
@@ -105,6 +126,16 @@ export const telemetryTables = {
       resource: json<JsonObject>("the sender's resource attributes")
         .computed(payload("resource"), { heavy: true, dottedKeys: true })
         .added(),
+      scope: json<JsonObject>("the instrumentation's {name, version, attributes}").computed(payload("scope"), heavy).added(),
+      otel_kind: text("INTERNAL, CLIENT, SERVER, …").computed(payload("otel_kind"), heavy).added(),
+      subtree_errors: integer().nullable().hidden().added(),
+      subtree_input: integer().nullable().hidden().added(),
+      subtree_output: integer().nullable().hidden().added(),
+      reported_input: integer("as the span states it, counted or not").nullable().hidden().added(),
+      reported_output: integer().nullable().hidden().added(),
+      usage_counted: boolean("whether its usage stands on it, and not on its descendants").defaulted().hidden().added(),
+      usage_covered: integer("bits for the sorts of usage that its descendants state").defaulted().hidden().added(),
+      cycle_cut: boolean("whether totals ignore its parent, to break a cycle").defaulted().hidden().added(),
     },
   },
   span_payloads: {
@@ -118,6 +149,8 @@ export const telemetryTables = {
       output: text().nullable(),
       events: json<JsonObject[]>(),
       links: json<JsonObject[]>(),
+      otel_kind: text().defaulted(),
+      scope: json<JsonObject>().defaulted(),
       resource: json<JsonObject>(),
       attributes: json<JsonObject>(),
     },
@@ -133,6 +166,8 @@ export const telemetryTables = {
       start_time: time(),
       end_time: time(),
       project_session_rowid: integer("project_sessions.id").nullable(),
+      project_rank: text("the rank of the span that gave the trace its project").nullable().hidden().added(),
+      session_rank: text("the rank of the span that gave the trace its session").nullable().hidden().added(),
       latency_ms: real().computed(latency).added(),
       project: text("the project's name")
         .computed((sql) => `(select p.name from ${sql.table("projects")} p where p.id = t.project_rowid)`)
