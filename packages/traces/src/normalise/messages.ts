@@ -31,7 +31,9 @@ function itemsOf(value: unknown): unknown[] {
 function unwrap(item: Nested, name: string): Nested {
   if (isObject(item[name])) return { ...item, ...item[name] };
   const prefixed = Object.entries(item).filter(([key]) => key.startsWith(`${name}.`));
-  return prefixed.length > 0 ? Object.fromEntries(prefixed.map(([key, value]) => [key.slice(name.length + 1), value])) : item;
+  return prefixed.length > 0
+    ? Object.fromEntries(prefixed.map(([key, value]) => [key.slice(name.length + 1), value]))
+    : item;
 }
 
 function toolCallOf(item: Nested): ToolCall {
@@ -61,7 +63,7 @@ export function messageOf(item: unknown, role: string): Message {
   const message = unwrap(item, "message");
   const calls = itemsOf(parsedIfJson(message.tool_calls)).filter(isObject).map(toolCallOf);
   const texts: string[] = [];
-  let answers = message.tool_call_id ?? undefined;
+  let answers: unknown = message.tool_call_id ?? undefined;
   for (const entry of partsOf(message.parts ?? message.contents ?? message.content ?? message.message)) {
     const part = isObject(entry) ? unwrap(unwrap(entry, "message_content"), "toolResult") : { text: entry };
     if (CALL_TYPES.has(part.type) || part.toolUse) {

@@ -1,0 +1,109 @@
+import { Worker } from "node:worker_threads";
+import { distPath, type Limits, type Log, ToolError } from "@spangate/core";
+import type { Store } from "@spangate/store";
+import type { PriceConfig } from "../prices/schema.ts";
+import { checkWriter } from "../writer/admit.ts";
+import type { WriteResult } from "../writer/span-writer.ts";
+import type { FromThread, OtlpRequest, ThreadData, ToThread } from "./protocol.ts";
+
+/** Counts since the ingest was opened, and the queue as it is now. */
+export interface IngestStats {
+  readonly added: number;
+  readonly repeated: number;
+  readonly rejected: number;
+  /** Requests turned away because the queue was full. */
+  readonly refused: number;
+  readonly queuedRequests: number;
+  readonly queuedBytes: number;
+}
+
+export interface Ingest extends AsyncDisposable {
+  /** Resolves after the commit. `unavailable` means that the sender should try again, which is always safe. */
+  otlp(request: OtlpRequest): Promise<WriteResult>;
+  stats(): IngestStats;
+  /** Refuses new requests, and resolves once those that wait are stored. */
+  close(): Promise<void>;
+}
+
+export interface IngestOptions {
+  readonly prices?: PriceConfig;
+  readonly limits: Limits;
+  readonly log: Log;
+}
+
+/** What a waiting request holds besides its body, so that a flood of tiny ones is bounded too. */
+const REQUEST_OVERHEAD_BYTES = 1024;
+
+const retry = (message: string): ToolError => new ToolError("unavailable", message, "Send the request again shortly.");
+
+/** Decodes, normalises and writes in a thread of its own, which starts with the first request. */
+export function openIngest(store: Store, { prices, limits, log }: IngestOptions): Ingest {
+  const pending = new Map<number, PromiseWithResolvers<WriteResult>>();
+  const counts = { added: 0, repeated: 0, rejected: 0, refused: 0, queuedBytes: 0 };
+  let thread: Worker | undefined;
+  let lastId = 0;
+  let closing: Promise<void> | undefined;
+
+  function receive(message: FromThread): void {
+    if ("level" in message) log[message.level](message.fields, message.message);
+    else if ("result" in message) pending.get(message.id)?.resolve(message.result);
+    else pending.get(message.id)?.reject(new ToolError(message.error.code, message.error.message, message.error.hint));
+  }
+
+  function start(): Worker {
+    const workerData: ThreadData = { location: store.location, limits, prices };
+    return new Worker(distPath("ingest.worker.js"), { workerData, execArgv: [] })
+      .on("message", receive)
+      .on("error", (error) => log.error({ err: error }, "the ingest thread failed"))
+      .on("exit", () => {
+        thread = undefined;
+        for (const { reject } of pending.values()) reject(retry("The ingest thread stopped before it answered."));
+      });
+  }
+
+  function checkRoom(size: number): void {
+    if (closing) throw retry("The server is shutting down.");
+    const queued = counts.queuedBytes + pending.size * REQUEST_OVERHEAD_BYTES;
+    // A request that is larger than the whole queue could otherwise never be stored.
+    if (pending.size === 0 || queued + size <= limits.ingestQueueBytes) return;
+    counts.refused++;
+    throw retry(`The write queue is full (limits.ingestQueueBytes is ${limits.ingestQueueBytes}).`);
+  }
+
+  async function otlp({ bytes, encoding, project, caller }: OtlpRequest): Promise<WriteResult> {
+    checkWriter({ project, caller });
+    store.writable();
+    checkRoom(bytes.length);
+    const id = ++lastId;
+    // A copy, because the body may be a view of a larger buffer that its owner still uses.
+    const body = new Uint8Array(bytes);
+    thread ??= start();
+    thread.postMessage({ id, bytes: body, encoding, project, caller } satisfies ToThread, [body.buffer]);
+    thread.ref();
+    const reply = Promise.withResolvers<WriteResult>();
+    pending.set(id, reply);
+    counts.queuedBytes += bytes.length;
+    try {
+      const result = await reply.promise;
+      counts.added += result.added;
+      counts.repeated += result.repeated;
+      for (const { count } of result.rejected) counts.rejected += count;
+      return result;
+    } finally {
+      pending.delete(id);
+      counts.queuedBytes -= bytes.length;
+      if (pending.size === 0 && !closing) thread?.unref();
+    }
+  }
+
+  function close(): Promise<void> {
+    closing ??= new Promise((resolve) => {
+      if (!thread) return resolve();
+      thread.once("exit", () => resolve()).ref();
+      thread.postMessage("close" satisfies ToThread);
+    });
+    return closing;
+  }
+
+  return { otlp, stats: () => ({ ...counts, queuedRequests: pending.size }), close, [Symbol.asyncDispose]: close };
+}
