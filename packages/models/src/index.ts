@@ -1,6 +1,12 @@
+export { type Message, type Params, paramsSchema } from "./calls/generate.ts";
+export type { CallScope } from "./calls/recorded-call.ts";
+export { MODEL_CALLS_PROJECT } from "./calls/spans.ts";
 export * from "./jobs/all-finished.ts";
 export * from "./jobs/job.ts";
 export { insertJob } from "./jobs/queue.ts";
 export * from "./jobs/runner.ts";
+export * from "./models.ts";
 export { type ProvidersConfig, providersSchema } from "./providers/config.ts";
 export * from "./providers/model-ref.ts";
+export { type Model, openProviders, type Providers } from "./providers/registry.ts";
+export type { Scoring } from "./scoring/score.ts";

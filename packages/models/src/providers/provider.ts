@@ -89,15 +89,15 @@ function resolveProvider(
   return { ...entry, name, type, apiKey, baseUrl: vendor && lacksVersion ? given + vendor.path : given };
 }
 
-/** Shorter values are placeholders or plain header values, and hiding them would garble ordinary words. */
-const SHORTEST_SECRET = 8;
+/** Local servers take placeholder keys such as "ollama", and hiding those would garble a model's ordinary words. */
+const shortestSecret = { error: 4, answer: 20 };
 
 /** PostgreSQL cannot hold a NUL or half a surrogate pair. */
 export const storable = (text: string): string => text.replaceAll("\0", "\uFFFD").toWellFormed();
 
 /** Text from a provider, fit to store. Servers echo keys in their errors. */
-export function scrub(provider: Provider, text: string): string {
+export function scrub(provider: Provider, text: string, within: keyof typeof shortestSecret): string {
   return [provider.apiKey ?? "", ...Object.values(provider.headers).map((value) => value.replace(/^\w+ /, ""))]
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .filter((secret) => secret.length >= shortestSecret[within])
     .reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), storable(text));
 }

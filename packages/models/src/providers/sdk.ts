@@ -27,6 +27,10 @@ export async function loadSdk({ name, type, baseUrl, apiKey, headers }: Provider
     case "xai":
       return (await import("@ai-sdk/xai")).createXai(settings);
     case "openai-compatible":
-      return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({ ...settings, name });
+      return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({
+        ...settings,
+        name,
+        supportsStructuredOutputs: true,
+      });
   }
 }

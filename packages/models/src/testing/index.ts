@@ -1,2 +1,3 @@
+export * from "./local-provider.ts";
 export * from "./model-server.ts";
 export type { ToolCall, Turn } from "./protocols.ts";
