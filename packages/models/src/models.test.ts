@@ -117,6 +117,21 @@ describe("a model call", () => {
     expect((await ask(models)).text).toBe("Try lm-studio.");
   });
 
+  test("that the provider's protocol cannot express says so and costs nothing", async () => {
+    const { models, store } = await setUp("sqlite");
+    const messages = [
+      { role: "user", content: "Hi" },
+      { role: "system", content: "Late" },
+    ] as const;
+    const { error } = await models.answer(
+      parseModelRef("google:gemini-2.5-flash"),
+      { name: "test", key: "k", messages },
+      scope,
+    );
+    expect(error).toMatchObject({ code: "invalid_input", message: expect.stringContaining("system messages") });
+    expect(await spend(store)).toEqual({ spent_usd: 0, reserved_usd: 0 });
+  });
+
   test("to a server that is down says so and costs nothing", async () => {
     const gone = await startModelServer();
     await gone[Symbol.asyncDispose]();

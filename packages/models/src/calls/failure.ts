@@ -12,6 +12,7 @@ export interface Failure {
 
 const LONGEST_RETRY_WAIT_MS = 60_000;
 const LONGEST_DETAIL = 300;
+const NEVER_SENT = /^AI_(?:UnsupportedFunctionality|InvalidArgument|InvalidPrompt)Error$/;
 const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS/;
 
 /** What went wrong with a request that threw, in words that are safe to store. */
@@ -25,6 +26,10 @@ export function explainFailure(provider: Provider, thrown: unknown): Failure {
   });
   const checkAddress = `Check the address and type of providers.${provider.name}.`;
 
+  if (thrown instanceof Error && NEVER_SENT.test(thrown.name)) {
+    const message = `${provider.name} cannot take this request: ${brief(thrown.message)}`;
+    return { error: { code: "invalid_input", message }, maybeBilled: false };
+  }
   if (statusCode === undefined && isRetryable) {
     const detail = brief(messageOf(thrown));
     return NEVER_CONNECTED.test(causeCodes(thrown))

@@ -126,6 +126,8 @@ export async function releaseJob(db: StateDb, runner: string, id: string): Promi
     .where("id", "=", id)
     .where("runner", "=", runner)
     .execute();
+  // A job that was cancelled elsewhere may have stored steps before its runner noticed.
+  await dropStepsIfFinished(db, id);
 }
 
 /** Does nothing to a job that has finished or, when a runner is named, that it no longer holds. */
@@ -137,9 +139,14 @@ export async function finishJob(db: StateDb, id: string, outcome: Outcome, runne
       .set({ status: outcome.status, ...detail, runner: null, lease_until: null, finished_at: time() })
       .where("id", "=", id)
       .where("finished_at", "is", null);
-    const { numUpdatedRows } = await (runner ? finish.where("runner", "=", runner) : finish).executeTakeFirstOrThrow();
-    if (numUpdatedRows > 0) await transaction.deleteFrom("job_steps").where("job_id", "=", id).execute();
+    await (runner ? finish.where("runner", "=", runner) : finish).execute();
+    await dropStepsIfFinished(transaction, id);
   });
+}
+
+async function dropStepsIfFinished(db: StateDb, id: string): Promise<void> {
+  const finished = db.selectFrom("jobs").select("id").where("id", "=", id).where("finished_at", "is not", null);
+  await db.deleteFrom("job_steps").where("job_id", "in", finished).execute();
 }
 
 export async function hasUnfinishedJobs(db: StateDb, madeBy: string): Promise<boolean> {

@@ -78,6 +78,10 @@ function resolveProvider(
       `Set ${variables[0] ?? `providers.${name}.apiKeyEnv in the config`} where Spangate runs, and restart it.`,
     );
   }
+  if (/[^ -~]/.test([apiKey, ...Object.values(entry.headers)].join(""))) {
+    const problem = `The API key or a header of the provider ${name} holds a character that HTTP cannot carry.`;
+    return new ToolError("unavailable", problem, "Copy it again, as one line of plain ASCII.");
+  }
   const address = baseUrlSchema.safeParse(entry.baseUrl ?? (vendor && (env[vendor.urlVariable] || vendor.origin)));
   if (!address.success) {
     return new ToolError("unavailable", `${vendor?.urlVariable} is not an http(s) URL without credentials.`);

@@ -47,6 +47,12 @@ describe("providers", () => {
     });
   });
 
+  test("a key that HTTP cannot carry is refused without being shown", async () => {
+    const { notes } = await open({ local: { ...compatible, apiKey: "made-up\nkey" } }).list();
+    expect(notes).toEqual([expect.stringContaining("HTTP cannot carry")]);
+    expect(notes.join()).not.toContain("made-up");
+  });
+
   test("a vendor's key is not given to another server that speaks its protocol", async () => {
     await using server = await startModelServer();
     const { providerNames } = open({ other: { type: "openai", baseUrl: server.baseUrl } }, server.env);
