@@ -1,9 +1,10 @@
 // Plain JavaScript, because npm runs this as `prepare` on whatever Node the machine has.
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildSandbox } from "./build-sandbox.js";
+import { bundledLicences } from "./licences.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -29,13 +30,15 @@ const forNode = {
   logLevel: "warning",
   // The root's dependencies hold native code or data files, so npm installs them. All else is bundled.
   external: Object.keys(manifest.dependencies),
+  // Its default entry is a UMD file whose `require` calls a bundler cannot follow.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   banner: {
     js: 'import { createRequire as __require_from } from "node:module"; const require = __require_from(import.meta.url);',
   },
 };
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
-await Promise.all([
+const builds = await Promise.all([
   build({
     ...forNode,
     splitting: true,
@@ -46,3 +49,4 @@ await Promise.all([
   }),
   buildSandbox(root, forNode),
 ]);
+writeFileSync(join(root, "dist/THIRD_PARTY_LICENSES.txt"), bundledLicences(root, builds.flat()));

@@ -2,11 +2,18 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { limitsSchema, messageOf, policySchema, ToolError } from "@spangate/core";
+import { mcpServersSchema } from "@spangate/gateway";
+import { providersSchema } from "@spangate/models";
+import { pricesSchema, retentionSchema } from "@spangate/traces";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
 
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
+  mcpServers: mcpServersSchema,
+  providers: providersSchema,
+  prices: pricesSchema.default({}),
+  retention: retentionSchema.prefault({}),
   policy: policySchema.default({}),
   limits: limitsSchema.prefault({}),
 });

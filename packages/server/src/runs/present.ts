@@ -32,7 +32,7 @@ export async function present(outcome: RunOutcome, presenter: Presenter): Promis
   const { json, images } = takeImages(outcome.ok ? outcome.json : undefined);
   let head: string;
   if (!outcome.ok) head = errorText(outcome.error, outcome.calls, roomForHead);
-  else if (json === undefined) head = logs ? "The program returned no value." : NO_OUTPUT;
+  else if (json === undefined) head = "(no value)";
   else head = valueText(json);
   if (json !== undefined && size(head) > roomForHead) head = await largeValueText(json, roomForHead, presenter);
 
@@ -40,9 +40,6 @@ export async function present(outcome: RunOutcome, presenter: Presenter): Promis
   const shownLogs = size(logs) <= roomForLogs ? logs : await largeLogsText(outcome.logs, roomForLogs, presenter);
   return { text: head + notices + shownLogs, images, isError: !outcome.ok };
 }
-
-const NO_OUTPUT =
-  "The program ran, but returned no value and logged nothing. End it with `return` and the value that you want.";
 
 /** Compact JSON, or a string as it is. */
 export function valueText(json: string): string {

@@ -1,0 +1,189 @@
+import {
+  type Caller,
+  type Catalog,
+  createCatalog,
+  createPolicy,
+  invoke,
+  JsonText,
+  type Limits,
+  type Log,
+  localCaller,
+  type Policy,
+  type RunProgram,
+  ToolError,
+  toValue,
+} from "@spangate/core";
+import type { Gateway } from "@spangate/gateway";
+import { createModels, type Jobs, startJobs } from "@spangate/models";
+import { createSandbox } from "@spangate/sandbox";
+import { openStore, type Store } from "@spangate/store";
+import { evaluationJobs } from "@spangate/tools";
+import { createSpanWriter, type Ingest, openIngest, type SpanWriter, startRetention } from "@spangate/traces";
+import { type AppContext, builtInTools } from "./catalog.ts";
+import { type Config, type Environment, homeFile, loadConfig } from "./config.ts";
+import { createLog } from "./log.ts";
+import { type Audit, createAudit } from "./runs/audit.ts";
+import { createRuns, type RunControls, type RunOrder, type RunState, type Runs } from "./runs/runs.ts";
+import { openUpstreams } from "./upstreams/open.ts";
+
+export interface AppOptions {
+  readonly db?: string;
+  readonly stateDb?: string;
+  readonly readDb?: string;
+  readonly schema?: string;
+  /** The config's file. */
+  readonly config?: string;
+  readonly demo?: boolean;
+  readonly readOnly?: boolean;
+  readonly noSql?: boolean;
+  /** A server warms its workers and takes any job. Only `serve` fires schedules and applies retention. */
+  readonly lifetime?: "command" | "stdio" | "serve";
+  readonly env?: Environment;
+  readonly log?: Log;
+}
+
+type Order = Omit<RunOrder, "code" | "work">;
+
+/** Every part of the product, wired together. Each interface (MCP, HTTP, CLI) is a thin layer over this. */
+export interface App extends AsyncDisposable {
+  readonly config: Config;
+  readonly limits: Limits;
+  readonly policy: Policy;
+  readonly env: Environment;
+  readonly log: Log;
+  readonly store: Store;
+  readonly catalog: Catalog<AppContext>;
+  readonly upstreams: Gateway;
+  readonly ingest: Ingest;
+  /** Writes on this thread, for commands. A server writes through `ingest`. */
+  readonly writer: SpanWriter;
+  readonly jobs: Jobs;
+  readonly audit: Audit;
+  readonly runs: Runs;
+  /** Where people reach this server, for links in results. */
+  publicUrl: string;
+  runProgram(order: Order & { readonly code: string; readonly timeoutMs?: number }): Promise<RunState>;
+  /** One tool call, audited and approved as a run is. */
+  runCall(order: Order & { readonly name: string; readonly input: unknown }): Promise<RunState>;
+  /** One tool call for a command or a page, with no audit row and nobody to ask for approval. */
+  call<Result = unknown>(
+    name: string,
+    input: unknown,
+    options?: { caller?: Caller; signal?: AbortSignal },
+  ): Promise<Result>;
+  stats(): Record<string, object>;
+}
+
+export async function openApp(options: AppOptions = {}): Promise<App> {
+  const { env = process.env, log = createLog(), lifetime = "command" } = options;
+  const config = await loadConfig(options.config, env);
+  const { limits } = config;
+  const policy = createPolicy(config.policy, options.readOnly);
+  await using parts = new AsyncDisposableStack();
+
+  const sandbox = parts.adopt(createSandbox({ limits, log }), (part) => part.close());
+  const store = parts.use(
+    await openStore({
+      db: options.db ?? homeFile(options.demo ? "demo.db" : "spangate.db", env),
+      stateDb: options.stateDb ?? homeFile("spangate.db", env),
+      readDb: options.readDb,
+      schema: options.schema,
+      limits,
+      log,
+    }),
+  );
+  const ingest = parts.adopt(openIngest(store, { prices: config.prices, limits, log }), (part) => part.close());
+  const writer = createSpanWriter(store, { prices: config.prices });
+  if (lifetime === "serve" && !store.attached) parts.defer(startRetention(store, config.retention, log));
+  const upstreams = parts.use(
+    openUpstreams({ config: config.mcpServers, store, limits, log, env, lazy: lifetime === "command" }),
+  );
+  const catalog = createCatalog(builtInTools(!options.noSql), upstreams);
+  const audit = parts.adopt(createAudit(store, limits, log), (part) => part.flush());
+  const models = createModels({ store, providers: config.providers, prices: config.prices, env, limits, log });
+  const jobs = parts.adopt(
+    startJobs({
+      store,
+      log,
+      providers: models.providerNames,
+      kinds: evaluationJobs({ store, models }),
+      takes: lifetime === "command" || policy.readOnly ? "own" : "any",
+      firesSchedules: lifetime === "serve" && !policy.readOnly,
+    }),
+    (part) => part.stop(),
+  );
+  const runs = parts.adopt(createRuns(store, audit, limits, log), (part) => part.close(0));
+
+  function contextFor(caller: Caller, { signal, approve }: Pick<RunControls, "signal" | "approve">): AppContext {
+    const runProgram: RunProgram = async ({ code, input }) => {
+      const outcome = await sandbox.run({ code, input, catalog, context });
+      if (!outcome.ok) throw new ToolError(outcome.error.code, outcome.error.message, outcome.error.hint);
+      return new JsonText(outcome.json ?? "null");
+    };
+    const context = {
+      caller,
+      signal,
+      approve,
+      policy,
+      limits,
+      log,
+      store,
+      catalog,
+      upstreams,
+      models,
+      jobs,
+      runProgram,
+    };
+    return context;
+  }
+
+  const opened = parts.move();
+  return {
+    config,
+    limits,
+    policy,
+    env,
+    log,
+    store,
+    catalog,
+    upstreams,
+    ingest,
+    writer,
+    jobs,
+    audit,
+    runs,
+    publicUrl: "http://127.0.0.1:4318",
+    runProgram: ({ timeoutMs, ...order }) =>
+      runs.start({
+        ...order,
+        work: (controls) =>
+          sandbox.run({
+            code: order.code,
+            timeoutMs,
+            catalog,
+            context: contextFor(order.caller, controls),
+            onWrite: controls.onWrite,
+          }),
+      }),
+    runCall: ({ name, input, ...order }) =>
+      runs.start({
+        ...order,
+        code: `${name}(${JSON.stringify(input ?? {})})`,
+        work: (controls) =>
+          sandbox.run({
+            code: `callTool(${JSON.stringify(name)}, input)`,
+            input,
+            catalog,
+            context: contextFor(order.caller, controls),
+            onWrite: controls.onWrite,
+          }),
+      }),
+    call: async <Result>(
+      name: string,
+      input: unknown,
+      { caller = localCaller, signal = new AbortController().signal } = {},
+    ) => toValue(await invoke(catalog, name, input, contextFor(caller, { signal }))) as Result,
+    stats: () => ({ runs: audit.stats(), sandbox: sandbox.stats(), queries: store.stats(), ingest: ingest.stats() }),
+    [Symbol.asyncDispose]: () => opened.disposeAsync(),
+  };
+}

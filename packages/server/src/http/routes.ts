@@ -1,0 +1,82 @@
+import { type ErrorCode, localCaller, publicError, ToolError } from "@spangate/core";
+import { Hono } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { App } from "../app.ts";
+import { mcpRoutes } from "../mcp/http.ts";
+import type { Surface } from "../mcp/surfaces.ts";
+import { jsonReply } from "../runs/json-reply.ts";
+import { runOrResume } from "../runs/run-input.ts";
+import type { RunState } from "../runs/runs.ts";
+import type { ServerEnv } from "./env.ts";
+import { localOnly } from "./local-only.ts";
+import { metricsText } from "./metrics.ts";
+import { readJson } from "./read-json.ts";
+
+const statusOf: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  limit: 413,
+  internal: 500,
+  unavailable: 503,
+};
+
+export function createRoutes(app: App, surface: Surface): Hono<ServerEnv> {
+  const routes = new Hono<ServerEnv>();
+  routes.onError((thrown, c) => {
+    const error = publicError(thrown, app.log);
+    if (error.code === "unavailable") c.header("retry-after", "1");
+    return c.json({ ok: false, error, logs: [] }, statusOf[error.code] ?? 400);
+  });
+  routes.notFound((c) => {
+    throw new ToolError(
+      "not_found",
+      `Nothing is served at ${c.req.method} ${c.req.path}.`,
+      "MCP is at /mcp and OTLP at /v1/traces.",
+    );
+  });
+
+  routes.use(localOnly);
+  routes.get("/healthz", (c) => c.text("ok\n"));
+  routes.get("/readyz", async (c) => {
+    await app.store.ping();
+    return c.text("ok\n");
+  });
+
+  routes.use((c, next) => {
+    c.set("caller", localCaller);
+    return next();
+  });
+  routes.route("/", mcpRoutes(app, surface));
+  routes.get("/metrics", (c) =>
+    c.text(metricsText(app), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
+  );
+
+  const reply = (run: RunState): Response => {
+    const body = jsonReply(run);
+    if (run.state === "ended") app.audit.recordShown(run.id, Buffer.byteLength(body));
+    return new Response(body, { headers: { "content-type": "application/json" } });
+  };
+  routes.post("/api/run", async (c) => {
+    const body = await readJson(c, app.limits);
+    if (body === undefined) throw new ToolError("invalid_input", "The body is not JSON.", 'Send {"code": "return 1"}.');
+    return reply(await runOrResume(app, body, "http", c.get("caller"), c.req.raw.signal));
+  });
+  routes.post("/api/tools/:name", async (c) => {
+    const input = await readJson(c, app.limits);
+    if (input === undefined)
+      throw new ToolError("invalid_input", "The body is not JSON.", "Send the tool's arguments as an object, or {}.");
+    const name = c.req.param("name");
+    return reply(
+      await app.runCall({
+        name,
+        input,
+        via: "http",
+        caller: c.get("caller"),
+        signal: c.req.raw.signal,
+        mayPause: true,
+      }),
+    );
+  });
+  return routes;
+}

@@ -1,0 +1,3 @@
+export * from "./clients.ts";
+export * from "./processes.ts";
+export * from "./test-app.ts";
