@@ -1,29 +1,12 @@
-import { json, time } from "@spangate/store";
+import { localCaller } from "@spangate/core";
 import { backends } from "@spangate/store/testing";
+import { createSpanWriter } from "@spangate/traces";
+import { spanIdOf, testSpan, traceIdOf } from "@spangate/traces/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openTestTools, type TestTools } from "../testing/index.ts";
 import { datasetTools } from "./tools.ts";
 
 const example = (q, extra = {}) => ({ input: { q }, output: { a: `${q}!` }, ...extra });
-
-async function writeSpans({ db }, spans) {
-  const times = { start_time: time(), end_time: time() };
-  const insert = async (table, row) => (await db.insertInto(table).values(row).returning("id").execute())[0].id;
-  const project_rowid = await insert("projects", { name: "app" });
-  for (const [trace, members] of Map.groupBy(spans, (span) => span.trace)) {
-    const trace_id = trace.repeat(32);
-    const trace_rowid = await insert("traces", { project_rowid, trace_id, ...times });
-    for (const { span, input, output } of members) {
-      const names = { span_id: span.repeat(16), trace_id, project: "app", name: "ask", span_kind: "LLM" };
-      const span_rowid = await insert("spans", { ...names, trace_rowid, latency_ms: 0, ...times });
-      const empty = { events: json([]), links: json([]), resource: json({}), attributes: json({}) };
-      await db
-        .insertInto("span_payloads")
-        .values({ span_rowid, input, output, ...empty })
-        .execute();
-    }
-  }
-}
 
 describe.each(backends)("datasets on %s", (backend) => {
   let tools: TestTools<never>;
@@ -155,17 +138,16 @@ describe.each(backends)("datasets on %s", (backend) => {
 
   test("examples made from spans link to them and outlive them", async () => {
     const { db } = tools.store;
-    await writeSpans(tools.store, [
-      { trace: "a", span: "1", input: '{"q": "Why?", "n": 12345678901234567890}', output: "Because" },
-      { trace: "a", span: "2", input: "plain" },
-      { trace: "b", span: "2", input: "twin" },
-    ]);
+    const span = (id, trace, input) =>
+      testSpan(id, { trace, attributes: { "input.value": input, "output.value": "Because" } });
+    const written = [span(1, 1, '{"q": "Why?", "n": 12345678901234567890}'), span(2, 1, "plain"), span(2, 2, "twin")];
+    await createSpanWriter(tools.store, {}).write(written, { caller: localCaller });
     const dataset_name = "failures";
-    const [one, two] = ["1".repeat(16), "2".repeat(16)];
+    const [one, two] = [spanIdOf(1), spanIdOf(2)];
     await call("createDataset", { name: dataset_name });
     await expect(call("addSpansToDataset", { dataset_name, span_ids: [one, two] })).rejects.toThrow("2 traces have");
     await expect(call("addSpansToDataset", { dataset_name, span_ids: ["f"] })).rejects.toThrow("span_ids[0]: no span");
-    const spans = [{ span_id: two, trace_id: "b".repeat(32), output: { a: "right" } }];
+    const spans = [{ span_id: two, trace_id: traceIdOf(2), output: { a: "right" } }];
     expect(await call("addSpansToDataset", { dataset_name, span_ids: [one, one], spans })).toMatchObject({ added: 2 });
     const linked = db.selectFrom("dataset_examples").select("id").where("span_rowid", "is not", null);
     expect(await linked.execute()).toHaveLength(2);
@@ -174,7 +156,7 @@ describe.each(backends)("datasets on %s", (backend) => {
     expect(await linked.execute()).toHaveLength(0);
     expect((await call("getDatasetExamples", { dataset_name })).examples).toMatchObject([
       { input: { q: "Why?", n: "12345678901234567890" }, output: { output: "Because" }, metadata: { span_id: one } },
-      { input: { input: "twin" }, output: { a: "right" }, metadata: { trace_id: "b".repeat(32), project: "app" } },
+      { input: { input: "twin" }, output: { a: "right" }, metadata: { trace_id: traceIdOf(2), project: "app" } },
     ]);
   });
 });

@@ -62,7 +62,27 @@ export function readCsvTable(source: string, options: CsvOptions): CsvTable {
       }
       return { line, cells: cells.filter((_, index) => names[index]).map((cell) => (padded ? cell.trim() : cell)) };
     });
+  refuseUnitsAndTotals(rows);
   return { columns, rows };
+}
+
+const isNumeric = (cell: string): boolean => /^[-+(]?\p{Sc}?\d[\d\s.,']*[\p{Sc}%)]?$/u.test(cell.trim());
+
+/** A sheet's row of units or of totals would pass for an example, and skew every experiment on the dataset. */
+function refuseUnitsAndTotals(rows: readonly CsvRow[]): void {
+  const [first, ...below] = rows;
+  const last = below.at(-1);
+  if (!first || !last || below.length < 2) return;
+  const hint = "Remove the row. If it is an example, move it to the middle of the file.";
+  const namesUnit = (cell: string, index: number): boolean =>
+    !isNumeric(cell) && below.every(({ cells }) => isNumeric(cells[index] ?? ""));
+  if (first.cells.includes("") && first.cells.every((cell, index) => cell === "" || namesUnit(cell, index))) {
+    throw refuse(`Line ${first.line} looks like a row of units, not an example.`, hint);
+  }
+  const [label = "", ...figures] = last.cells.filter(Boolean);
+  if (/^\s*((grand |sub)?totals?|sum):?\s*$/i.test(label) && last.cells.includes("") && figures.every(isNumeric)) {
+    throw refuse(`Line ${last.line} looks like a row of totals, not an example.`, hint);
+  }
 }
 
 /** The rows that hold anything, from the header on. */

@@ -28,6 +28,8 @@ describe("a CSV gives the same examples", () => {
 test.each([
   ['q,a\n"x\ny",1\nx,y,z\n', "Line 4 has a value in column 3"],
   ["q,a\nx,y\nTotal\n", "Line 3 has 1 of the 2 cells"],
+  ["q,a,n\nx,y,1\nz,w,2\nTotal,,3\n", "Line 4 looks like a row of totals"],
+  ["q,a,n\n,,ms\nx,y,1\nz,w,2\n", "Line 2 looks like a row of units"],
   ["q,q\nx,y\n", 'two columns "q"'],
   ['q,a\n"x,y\n', "not valid CSV"],
   ['q,a\n"x,1\n"y",2\n', "not valid CSV"],
