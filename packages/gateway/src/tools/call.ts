@@ -5,20 +5,11 @@ import {
   ProtocolError,
   type RequestOptions,
 } from "@modelcontextprotocol/client";
-import {
-  type Call,
-  inputError,
-  isSchema,
-  type JsonSchema,
-  messageOf,
-  type Schema,
-  type Tool,
-  ToolError,
-} from "@spangate/core";
+import { type Call, inputError, type JsonSchema, messageOf, type Schema, type Tool, ToolError } from "@spangate/core";
 import { z } from "zod";
 import type { Upstream } from "../upstream.ts";
 import type { ListedTool } from "./listing.ts";
-import { unlistedKeys, validatorFor } from "./validate.ts";
+import { inputValidatorFor, validatorFor } from "./validate.ts";
 import { textOf, unwrap } from "./value.ts";
 
 export const RAW_SUFFIX = "#raw";
@@ -61,15 +52,12 @@ function callTool(client: Client, listed: ListedTool, args: Schema, options: Req
 }
 
 export function callableOf(name: string, listed: ListedTool, send: Upstream["send"]): Callable {
-  const checkInput = validatorFor(listed.inputSchema);
+  const checkInput = inputValidatorFor(listed.inputSchema);
   const checkOutput = listed.outputSchema && validatorFor(listed.outputSchema);
 
   function prepareRaw(input: unknown): (context: Call) => Promise<CallToolResult> {
-    const args = input ?? {};
-    if (!isSchema(args)) throw inputError(tool, [{ code: "custom", path: [], message: "must be one object" }]);
-    const keys = unlistedKeys(listed.inputSchema, args);
-    const issues =
-      keys.length > 0 ? [{ code: "unrecognized_keys" as const, keys, path: [], message: "" }] : checkInput(args);
+    const args = (input ?? {}) as Schema;
+    const issues = checkInput(args);
     if (issues.length > 0) throw inputError(tool, issues);
     return async ({ signal }) => {
       const result = await send(tool, signal, (client, options) => callTool(client, listed, args, options));

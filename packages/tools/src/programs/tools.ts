@@ -46,7 +46,7 @@ const saveProgram = defineTool({
         `The code is over ${programBytes} bytes (limits.programBytes), so it could not run.`,
       );
     }
-    if (input_schema) checkInputSchema(input_schema);
+    if (input_schema) await checkInputSchema(input_schema);
     return { name: draft.name, version: await addProgramVersion(context, { ...draft, input_schema }) };
   },
 });
@@ -62,7 +62,7 @@ const runSavedProgram = defineTool({
   output: z.unknown(),
   async run({ name, input, version }, context: ProgramContext) {
     const program = await findSavedProgram(context, name, version);
-    return context.runProgram({ code: program.code, input: checkedProgramInput(program, input) });
+    return context.runProgram({ code: program.code, input: await checkedProgramInput(program, input) });
   },
 });
 
