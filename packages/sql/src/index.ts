@@ -1,2 +1,5 @@
 export type * from "./catalog.ts";
 export type * from "./checked-query.ts";
+export { allowedFunctions, tableFunctions } from "./functions.ts";
+export { loadGuard } from "./guard.ts";
+export { tableSql, visibleTables } from "./table-sql.ts";

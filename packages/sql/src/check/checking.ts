@@ -1,0 +1,69 @@
+import { type Caller, ToolError } from "@spangate/core";
+import type { SqlCatalog } from "../catalog.ts";
+import type { SqlParam } from "../checked-query.ts";
+import type { DialectFacts } from "../dialect.ts";
+import { mapOperands, sizeOf } from "../nodes.ts";
+import type { Expr, Query, TableRead } from "../tree.ts";
+
+/** The state of checking one statement. */
+export interface Checking {
+  readonly dialect: DialectFacts;
+  readonly catalog: SqlCatalog;
+  readonly caller: Caller;
+  readonly params: readonly SqlParam[];
+  /** The parameters that the rebuilt statement binds, in its order. */
+  readonly bound: number[];
+  /** The parameters whose values shaped the rebuilt statement. */
+  readonly pinned: Set<number>;
+  readonly notes: Set<string>;
+  readonly reads: TableRead[];
+  /** The checked queries that end in ORDER BY … LIMIT. */
+  readonly topRows: Query[];
+  readonly aliases: Names;
+  /** How many more nodes rewriting may add. Nested rewrites that repeat an operand would otherwise grow exponentially. */
+  spareNodes: number;
+}
+
+/** Gives each name once, as near to the wanted one as both engines take it without folding or cutting it. */
+export type Names = (wanted: string) => string;
+
+export function uniqueNames(...reserved: string[]): Names {
+  // SQLite reads TRUE and FALSE as columns where there are such.
+  const uses = new Map([...reserved, "true", "false"].map((name) => [name, 1]));
+  return (wanted) => {
+    const base = /^\w{1,50}$/.test(wanted) ? wanted.toLowerCase() : "_";
+    let count = uses.get(base) ?? 0;
+    let name = base;
+    while (uses.has(name)) name = `${base}_${++count}`;
+    uses.set(base, count).set(name, 1);
+    return name;
+  };
+}
+
+export function spend(checking: Checking, nodes: number): void {
+  checking.spareNodes -= nodes;
+  if (checking.spareNodes >= 0) return;
+  throw new ToolError(
+    "limit",
+    "The statement grows past limits.statementBytes once its aliases, stars and time functions are written out.",
+    "Compute a repeated expression once, in a WITH, and name only the columns that you need.",
+  );
+}
+
+/** Accounts for one more copy of an expression. */
+export function repeat(checking: Checking, expr: Expr): Expr {
+  spend(checking, sizeOf(expr));
+  return expr;
+}
+
+/** The expression that `template` spells, with checked expressions in place of $1, $2 and so on. */
+export function fill(checking: Checking, template: string, ...args: Expr[]): Expr {
+  const substitute = (expr: Expr): Expr => {
+    const arg = expr.kind === "param" ? args[expr.index] : undefined;
+    return arg ? repeat(checking, arg) : mapOperands(expr, substitute);
+  };
+  const { body } = checking.dialect.reread(`SELECT ${template}`);
+  const item = body.kind === "select" ? body.items[0] : undefined;
+  if (item?.kind !== "item") throw new Error(`${template} is not an expression`);
+  return substitute(item.expr);
+}
