@@ -32,6 +32,13 @@ test.each([
   expect(() => render(format, template, { b: {} })).toThrow(message);
 });
 
+test("a Mustache template that would be slow to parse is refused, unless it has no tag", () => {
+  const long = "word ".repeat(200_000);
+  expect(render("MUSTACHE", long, {})).toBe(long);
+  expect(() => render("MUSTACHE", `${long}{{a}}`, {})).toThrow("longer than");
+  expect(() => render("MUSTACHE", `{{a${" ".repeat(100_000)}b}}`, {})).toThrow("in a row");
+});
+
 test("nested sections cannot ask for unbounded work", () => {
   const template = "{{#a}}".repeat(20) + "{{/a}}".repeat(20);
   expect(() => render("MUSTACHE", template, { a: Array(10).fill(1) })).toThrow("Rendering passed");

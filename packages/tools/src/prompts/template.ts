@@ -120,7 +120,7 @@ function child(parent: unknown, key: string): unknown {
 
 function parse(text: string, format: TemplateFormat, field: string): TemplateSpans {
   try {
-    if (format === "NONE") return [["text", text, 0, text.length]];
+    if (format === "NONE" || (format === "MUSTACHE" && !text.includes("{{"))) return [["text", text, 0, text.length]];
     return format === "MUSTACHE" ? parseMustache(text) : parseFString(text);
   } catch (error) {
     throw new ToolError(
@@ -131,9 +131,18 @@ function parse(text: string, format: TemplateFormat, field: string): TemplateSpa
   }
 }
 
+// The parser makes a token of every character, and searches a run of white space in quadratic time.
+const MOST_MUSTACHE_CHARACTERS = 500_000;
+const MOST_WHITE_SPACE = 1000;
 const MOST_NESTING = 50;
 
 function parseMustache(text: string): TemplateSpans {
+  if (text.length > MOST_MUSTACHE_CHARACTERS) {
+    throw new Error(`it is longer than ${MOST_MUSTACHE_CHARACTERS} characters; pass long text as a variable`);
+  }
+  if (text.matchAll(/\s+/g).some(([run]) => run.length > MOST_WHITE_SPACE)) {
+    throw new Error(`it has more than ${MOST_WHITE_SPACE} spaces or line ends in a row`);
+  }
   // The library's shared writer would cache every template for the life of the process.
   const tokens: TemplateSpans = new Mustache.Writer().parse(text);
   checkTags(tokens, 0);

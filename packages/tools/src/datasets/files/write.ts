@@ -44,7 +44,7 @@ export function* writeExampleFile(examples: readonly NewExample[], format: FileF
 function columnsOf(part: Part, examples: readonly NewExample[]): Column[] {
   const keys = [...new Set(examples.flatMap((example) => Object.keys(example[part] ?? {})))];
   const fitsHeader = (key: string): boolean => key !== "" && key === key.trim() && !key.includes("\r");
-  const hasEmptyInput = part === "input" && (keys.length === 0 || examples.some(({ input }) => isEmpty(input)));
+  const hasEmptyInput = part === "input" && (keys.length === 0 || examples.some(({ input }) => isBlank(input)));
   if (hasEmptyInput || keys.length > MOST_COLUMNS_A_PART || !keys.every(fitsHeader)) {
     return [jsonColumn(part, (example) => example[part])];
   }
@@ -57,11 +57,12 @@ function columnsOf(part: Part, examples: readonly NewExample[]): Column[] {
   });
 }
 
-const isEmpty = (object: object): boolean => Object.keys(object).length === 0;
+/** Reading a CSV skips a row of empty cells. */
+const isBlank = (object: object): boolean =>
+  Object.values(object).every((value) => typeof value === "string" && value.trim() === "");
 
-/** Reading a CSV skips empty rows and unifies line ends. */
-const survivesAsText = (value: unknown): boolean =>
-  typeof value === "string" && value.trim() !== "" && !value.includes("\r");
+/** Reading a CSV unifies line ends. */
+const survivesAsText = (value: unknown): boolean => typeof value === "string" && !value.includes("\r");
 
 function jsonColumn(name: string, read: (example: NewExample) => unknown): Column {
   return { name: name + JSON_COLUMN, cell: (example) => JSON.stringify(read(example)) ?? "" };
