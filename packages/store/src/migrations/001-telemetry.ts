@@ -91,6 +91,7 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
         ["trace_rowid", "span_kind", "latency_ms", "start_time"],
         ["project", "span_kind", "latency_ms"],
         ["project", "start_time"],
+        ["start_time"],
         ["project", "latency_ms"],
         ["parent_id", "trace_rowid"],
       ],
