@@ -30,19 +30,31 @@ const getSpanAnnotations = defineTool({
   output: z.object({ annotations: z.array(spanAnnotation), nextCursor }),
   async run({ span_ids, trace_id, project_identifier, limit, cursor, ...filter }, call: ToolContext) {
     const context = await inProject(call, project_identifier);
-    const spans = span_ids && (await findSpans(context, span_ids.map((span_id) => ({ span_id, trace_id }))));
+    const spans =
+      span_ids &&
+      (await findSpans(
+        context,
+        span_ids.map((span_id) => ({ span_id, trace_id })),
+      ));
     const [trace] = trace_id === undefined || spans ? [] : await findTraces(context, [trace_id]);
     const excluded = among(context, "a.name", filter.exclude_annotation_names);
     const { db } = context.store;
-    const query = db.selectFrom(visible(spans || trace ? beyondScope(context) : context, "span_annotations", "a")).where(
-      allOf([
-        spans && among(context, "a.span_rowid", spans.map(({ id }) => id)),
-        trace && sql`a.span_rowid in ${db.selectFrom("spans").select("id").where("trace_rowid", "=", trace.id)}`,
-        among(context, "a.name", filter.include_annotation_names),
-        excluded && sql`not (${excluded})`,
-        annotationMatches(filter),
-      ]),
-    );
+    const query = db
+      .selectFrom(visible(spans || trace ? beyondScope(context) : context, "span_annotations", "a"))
+      .where(
+        allOf([
+          spans &&
+            among(
+              context,
+              "a.span_rowid",
+              spans.map(({ id }) => id),
+            ),
+          trace && sql`a.span_rowid in ${db.selectFrom("spans").select("id").where("trace_rowid", "=", trace.id)}`,
+          among(context, "a.name", filter.include_annotation_names),
+          excluded && sql`not (${excluded})`,
+          annotationMatches(filter),
+        ]),
+      );
     const id = sql.ref("a.id");
     const page = await pageOf(query, { list: "annotations", key: id, id, order: "asc", limit, cursor });
     const found = await readSpanAnnotations(context, "a.id", page.ids);
@@ -61,23 +73,45 @@ const verdict = z.strictObject({
 });
 type Verdict = z.output<typeof verdict>;
 
-const saysSomething = ({ label, score, explanation }: Verdict): boolean => (label ?? score ?? explanation ?? null) !== null;
+const saysSomething = ({ label, score, explanation }: Verdict): boolean =>
+  (label ?? score ?? explanation ?? null) !== null;
 const EMPTY = "It needs a label, a score or an explanation";
 
-const written = z.object({ written: z.int() });
+const outcome = z.object({ written: z.int() });
 
 async function write(
   { store, caller }: ToolContext,
   verdicts: readonly Verdict[],
   targets: readonly (FoundTrace & { span_id?: string })[],
-): Promise<z.output<typeof written>> {
+): Promise<z.output<typeof outcome>> {
   const annotations = targets.map((target, at) => {
-    const { name, identifier, label = null, score = null, explanation = null, metadata = {}, annotator_kind } = verdicts[at] as Verdict;
+    const {
+      name,
+      identifier,
+      label = null,
+      score = null,
+      explanation = null,
+      metadata = {},
+      annotator_kind,
+    } = verdicts[at] as Verdict;
     const where = { project: target.project, traceId: target.trace_id, spanId: target.span_id ?? null };
-    return { ...where, name, identifier, label, score, explanation, metadata: metadata as Attributes, annotatorKind: annotator_kind };
+    return {
+      ...where,
+      name,
+      identifier,
+      label,
+      score,
+      explanation,
+      metadata: metadata as Attributes,
+      annotatorKind: annotator_kind,
+    };
   });
   const { written, missing } = await createSpanWriter(store).annotate(annotations, { caller });
-  if (missing > 0) throw new ToolError("not_found", `${missing} of the targets have just been deleted or moved. The other ${written} are annotated.`);
+  if (missing > 0)
+    throw new ToolError(
+      "not_found",
+      `${missing} of the targets have just been deleted or moved. The other ${written} are annotated.`,
+    );
   return { written };
 }
 
@@ -87,10 +121,12 @@ const annotateSpans = defineTool({
   effect: "write",
   projectScoped: true,
   input: z.strictObject({
-    annotations: z.array(z.strictObject({ span_id: identifier, trace_id: traceOfSpan, ...verdict.shape }).refine(saysSomething, EMPTY)),
+    annotations: z.array(
+      z.strictObject({ span_id: identifier, trace_id: traceOfSpan, ...verdict.shape }).refine(saysSomething, EMPTY),
+    ),
     project_identifier: anyProject,
   }),
-  output: written,
+  output: outcome,
   async run({ annotations, project_identifier }, call: ToolContext) {
     return write(call, annotations, await findSpans(await inProject(call, project_identifier), annotations));
   },
@@ -105,7 +141,7 @@ const annotateTraces = defineTool({
     annotations: z.array(z.strictObject({ trace_id: identifier, ...verdict.shape }).refine(saysSomething, EMPTY)),
     project_identifier: anyProject,
   }),
-  output: written,
+  output: outcome,
   async run({ annotations, project_identifier }, call: ToolContext) {
     const ids = annotations.map((annotation) => annotation.trace_id);
     return write(call, annotations, await findTraces(await inProject(call, project_identifier), ids));

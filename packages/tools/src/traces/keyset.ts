@@ -2,7 +2,10 @@ import { type RawBuilder, type SelectQueryBuilder, type SqlBool, sql, time } fro
 import { z } from "zod";
 import { badCursor } from "../records/paging.ts";
 
-export function pageInput(limit: number, most: number): { limit: z.ZodDefault<z.ZodInt>; cursor: z.ZodOptional<z.ZodNullable<z.ZodString>> } {
+export function pageInput(
+  limit: number,
+  most: number,
+): { limit: z.ZodDefault<z.ZodInt>; cursor: z.ZodOptional<z.ZodNullable<z.ZodString>> } {
   return {
     limit: z.int().min(1).max(most).default(limit),
     cursor: z.string().nullish().describe("The previous page's nextCursor"),
@@ -36,7 +39,8 @@ function after({ list, key, id, order }: PageRequest, cursor: string): RawBuilde
   try {
     parsed = position.parse(JSON.parse(Buffer.from(cursor, "base64url").toString()));
   } catch {}
-  if (parsed?.[0] !== `${list} ${order}`) throw badCursor("the previous page's nextCursor, with the same sort and order");
+  if (parsed?.[0] !== `${list} ${order}`)
+    throw badCursor("the previous page's nextCursor, with the same sort and order");
   const value = typeof parsed[1] === "string" ? time(parsed[1]) : parsed[1];
   const past = sql.raw(order === "asc" ? ">" : "<");
   return sql`${key} ${past}= ${value} and (${key} ${past} ${value} or ${id} ${past} ${parsed[2]})`;
@@ -56,7 +60,7 @@ export async function pageOf<Tables, Table extends keyof Tables>(
     .orderBy(key, order)
     .orderBy(id, order)
     .limit(limit + 1)
-    .execute()) as { id: number; key: unknown }[];
+    .execute()) as unknown as { id: number; key: unknown }[];
   return {
     ids: rows.slice(0, limit).map((row) => row.id),
     cursorAfter(count) {

@@ -42,10 +42,10 @@ describe.each(backends)("ingest on %s", (backend) => {
       ["named", null],
     ]);
     expect(ingest.stats()).toEqual({
-      added: 3,
-      repeated: 1,
-      rejected: 1,
-      refused: 0,
+      spansAddedTotal: 3,
+      spansRepeatedTotal: 1,
+      spansRejectedTotal: 1,
+      requestsRefusedTotal: 0,
       queuedBytes: 0,
       queuedRequests: 0,
     });
@@ -70,7 +70,7 @@ describe.each(backends)("ingest on %s", (backend) => {
       for (let at = 0; at < 10; at++) await ingest.otlp(request(ordered.filter((_, index) => index % 10 === at)));
     };
     await Promise.all([send(first, spans), send(second, spans.toReversed())]);
-    expect(first.stats().added + second.stats().added).toBe(120);
+    expect(first.stats().spansAddedTotal + second.stats().spansAddedTotal).toBe(120);
     const rows = await spansIn(store);
     expect(rows).toHaveLength(120);
     expect(rows.reduce((sum, row) => sum + row.input_tokens, 0)).toBe(400);

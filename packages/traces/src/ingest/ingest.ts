@@ -8,11 +8,11 @@ import type { FromThread, OtlpRequest, ThreadData, ToThread } from "./protocol.t
 
 /** Counts since the ingest was opened, and the queue as it is now. */
 export interface IngestStats {
-  readonly added: number;
-  readonly repeated: number;
-  readonly rejected: number;
+  readonly spansAddedTotal: number;
+  readonly spansRepeatedTotal: number;
+  readonly spansRejectedTotal: number;
   /** Requests turned away because the queue was full. */
-  readonly refused: number;
+  readonly requestsRefusedTotal: number;
   readonly queuedRequests: number;
   readonly queuedBytes: number;
 }
@@ -39,7 +39,13 @@ const retry = (message: string): ToolError => new ToolError("unavailable", messa
 /** Decodes, normalises and writes in a thread of its own, which starts with the first request. */
 export function openIngest(store: Store, { prices, limits, log }: IngestOptions): Ingest {
   const pending = new Map<number, PromiseWithResolvers<WriteResult>>();
-  const counts = { added: 0, repeated: 0, rejected: 0, refused: 0, queuedBytes: 0 };
+  const counts = {
+    spansAddedTotal: 0,
+    spansRepeatedTotal: 0,
+    spansRejectedTotal: 0,
+    requestsRefusedTotal: 0,
+    queuedBytes: 0,
+  };
   let thread: Worker | undefined;
   let lastId = 0;
   let closing: Promise<void> | undefined;
@@ -66,7 +72,7 @@ export function openIngest(store: Store, { prices, limits, log }: IngestOptions)
     const queued = counts.queuedBytes + pending.size * REQUEST_OVERHEAD_BYTES;
     // A request that is larger than the whole queue could otherwise never be stored.
     if (pending.size === 0 || queued + size <= limits.ingestQueueBytes) return;
-    counts.refused++;
+    counts.requestsRefusedTotal++;
     throw retry(`The write queue is full (limits.ingestQueueBytes is ${limits.ingestQueueBytes}).`);
   }
 
@@ -85,9 +91,9 @@ export function openIngest(store: Store, { prices, limits, log }: IngestOptions)
     counts.queuedBytes += bytes.length;
     try {
       const result = await reply.promise;
-      counts.added += result.added;
-      counts.repeated += result.repeated;
-      for (const { count } of result.rejected) counts.rejected += count;
+      counts.spansAddedTotal += result.added;
+      counts.spansRepeatedTotal += result.repeated;
+      for (const { count } of result.rejected) counts.spansRejectedTotal += count;
       return result;
     } finally {
       pending.delete(id);
