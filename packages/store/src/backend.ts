@@ -31,6 +31,8 @@ export interface Connection {
   /** Readies an empty database for its first migration. */
   prepareMigration(): Promise<void>;
   withoutDiskWait<Result>(write: (transaction: Transaction<Database>) => Promise<Result>): Promise<Result>;
+  refreshStatistics(tables: readonly string[]): Promise<void>;
+  loadExtension?(path: string): void;
   close(): Promise<void>;
 }
 

@@ -44,6 +44,30 @@ export function describeTable(
   };
 }
 
+/** The physical columns that statements on this catalog can reach, through its expressions and scopes too. */
+export function readableColumns(catalog: readonly CatalogTable[], backend: Backend): Record<string, string[]> {
+  const text = catalog
+    .flatMap((table) => [table.source, table.inProjects?.("(null)"), ...table.columns.map((item) => item.expression)])
+    .join(" ");
+  const mentioned = new Set(text.match(/(?<=\w\."?)\w+/g));
+  return Object.fromEntries(
+    Object.entries<Table>(tables)
+      .filter(([name]) => text.includes(backend.table(name)))
+      .map(([name, { columns, ownerColumn }]) => [
+        name,
+        Object.keys(columns).filter(
+          (column) => !columns[column]?.facts.hidden || column === ownerColumn || mentioned.has(column),
+        ),
+      ]),
+  );
+}
+
+/** The functions that the catalog's own expressions call. */
+export function catalogFunctions(catalog: readonly CatalogTable[]): string[] {
+  const text = catalog.flatMap((table) => table.columns.map((column) => column.expression)).join(" ");
+  return [...new Set(text.toLowerCase().match(/\w+(?=\()|->>?/g))];
+}
+
 /** The tables that agent SQL may read, of those that `holds` says are in this database. */
 export function describeTables(
   backend: Backend,

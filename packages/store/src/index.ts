@@ -1,3 +1,4 @@
+export type { CatalogColumn, CatalogTable, Dialect, SqlParam } from "@spangate/sql";
 export type {
   Expression,
   ExpressionBuilder,
@@ -13,6 +14,10 @@ export type {
 export { sql } from "kysely";
 export type { Backend } from "./backend.ts";
 export { insertMany } from "./insert-many.ts";
+export type { IsoTime } from "./iso-time.ts";
+export { isPostgresUrl } from "./open-database.ts";
+export type { QueryOptions, QueryResult } from "./query/agent-sql.ts";
+export { backupStore } from "./sqlite/backup.ts";
 export * from "./store.ts";
 export * from "./tables/index.ts";
-export { type IsoTime, Json, json, type Time, time } from "./values.ts";
+export { Json, json, type Time, time } from "./values.ts";

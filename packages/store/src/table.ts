@@ -1,6 +1,7 @@
 import type { ColumnType, Dialect } from "@spangate/sql";
 import type { ColumnType as KyselyColumn } from "kysely";
-import type { IsoTime, Json, Time } from "./values.ts";
+import type { IsoTime } from "./iso-time.ts";
+import type { Json, Time } from "./values.ts";
 
 /** What a declaration needs to write SQL that is right on every backend. The row is aliased `t`. */
 export interface Spelling {

@@ -1,10 +1,6 @@
 import { ToolError } from "@spangate/core";
 import { type Expression, type OperationNode, ValueNode } from "kysely";
-
-declare const iso: unique symbol;
-
-/** A time as it is read: `2025-07-02T16:40:38.519404Z`. The width is fixed, so these sort as text. */
-export type IsoTime = string & { readonly [iso]: true };
+import { type IsoTime, toIsoTime } from "./iso-time.ts";
 
 /** A parameter that each backend binds in its own form. */
 export abstract class Encoded<Read> implements Expression<Read> {
@@ -58,22 +54,6 @@ export class Json<Value> extends Encoded<Value> {
   }
 }
 
-const timeText = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)?\s*(?:Z|([+-])(\d\d)(?::?(\d\d))?)?)?$/;
-
-/** Reads ISO 8601 and both databases' own text. Without an offset the time is UTC. */
-export function toIsoTime(text: string): IsoTime | undefined {
-  const parts = timeText.exec(text);
-  if (!parts) return undefined;
-  const [, date, clock = "00:00", seconds = "00", fraction = "", sign, hours = "00", minutes = "00"] = parts;
-  let whole = `${date}T${clock}:${seconds}`;
-  if (hours !== "00" || minutes !== "00") {
-    const moment = new Date(`${whole}${sign}${hours}:${minutes}`);
-    if (Number.isNaN(moment.getTime())) return undefined;
-    whole = moment.toISOString().slice(0, 19);
-  }
-  return `${whole}.${fraction.slice(0, 6).padEnd(6, "0")}Z` as IsoTime;
-}
-
 function isRealTime(text: string): boolean {
   const day = text.slice(0, 10);
   return new Date(day).toJSON()?.startsWith(day) === true && !Number.isNaN(Date.parse(text));
@@ -103,19 +83,4 @@ export function json<Value>(value: Value): Json<Value> {
     // A replacer makes serialising several times slower, so only a value that holds a bigint pays for one.
     return new Json(JSON.stringify(value, (_, item) => (typeof item === "bigint" ? rawJSON(String(item)) : item)));
   }
-}
-
-/** Whether JSON text may hold an integer that a double would round. */
-export function mayHoldLongInteger(text: string): boolean {
-  return /(?:^|[:,[])\s*-?\d{16,}\s*(?:[,\]}]|$)/.test(text);
-}
-
-/** Parses stored JSON. An integer past 2^53 becomes its digits, as text, instead of being rounded. */
-export function parseJson(text: string): unknown {
-  if (!mayHoldLongInteger(text)) return JSON.parse(text);
-  return JSON.parse(text, (_, value, context?: { source?: string }) =>
-    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
-      ? context?.source
-      : value,
-  );
 }

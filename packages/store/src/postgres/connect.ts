@@ -1,7 +1,8 @@
-import type { Log } from "@spangate/core";
+import { type Log, ToolError } from "@spangate/core";
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
 import type pg from "pg";
 import { type Connection, groupColumns } from "../backend.ts";
+import { ledger } from "../migrate.ts";
 import type { Database } from "../tables/index.ts";
 import { postgresBackend } from "./backend.ts";
 import { asOutage, borrow, createPool } from "./pool.ts";
@@ -33,7 +34,7 @@ function forKysely(pool: pg.Pool): PostgresPool {
 /** Every name is qualified with the schema, since a pooler gives no session in which to set a search path. */
 export function connectPostgres(url: string, schema: string, log: Log): Connection {
   const backend = postgresBackend(schema);
-  const dialect = new PostgresDialect({ pool: forKysely(createPool(url, log)) });
+  const dialect = new PostgresDialect({ pool: forKysely(createPool(url, log, 10)) });
   const db = new Kysely<Database>({ dialect }).withSchema(schema);
   return {
     backend,
@@ -58,6 +59,26 @@ export function connectPostgres(url: string, schema: string, log: Log): Connecti
         await sql`set local synchronous_commit = off`.execute(transaction);
         return write(transaction);
       }),
+    async refreshStatistics(names) {
+      // Vacuuming marks pages as visible to all, without which no index covers a query.
+      await sql.raw(`vacuum (analyze) ${names.map(backend.table).join(", ")}`).execute(db);
+    },
     close: () => db.destroy(),
   };
+}
+
+/** The schema to use when none was named: `public`, unless the database is Phoenix's and keeps its tables elsewhere. */
+export async function findSchema(url: string, log: Log): Promise<string> {
+  const { db, close } = connectPostgres(url, "public", log);
+  const { rows } = await sql<{ name: string }>`
+    select schemaname as name from pg_catalog.pg_tables group by 1
+    having count(*) filter (where tablename in ('alembic_version', 'spans')) = 2
+      or bool_or(schemaname = 'public' and tablename = ${ledger})`
+    .execute(db)
+    .finally(close);
+  const names = rows.map((row) => row.name);
+  if (names.includes("public")) return "public";
+  if (names.length <= 1) return names[0] ?? "public";
+  const message = `Several schemas hold Phoenix's tables: ${names.join(", ")}.`;
+  throw new ToolError("invalid_input", message, "Name one by ending the URL with ?schema=NAME.");
 }

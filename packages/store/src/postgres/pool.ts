@@ -1,11 +1,12 @@
 import { type Log, messageOf, ToolError } from "@spangate/core";
 import pg from "pg";
-import { parseJson, toIsoTime } from "../values.ts";
+import { toIsoTime } from "../iso-time.ts";
+import { parseJson } from "../parse-json.ts";
 
 const { builtins } = pg.types;
 
 /** A number where a double holds it, else its digits. */
-export function parseNumber(text: string): number | string {
+function parseNumber(text: string): number | string {
   const value = Number(text);
   return Math.abs(value) > Number.MAX_SAFE_INTEGER && !text.includes("Infinity") ? text : value;
 }
@@ -41,9 +42,11 @@ function unavailable(cause: unknown): ToolError {
   return new ToolError("unavailable", `PostgreSQL is not available: ${reason}.`, hint, { cause });
 }
 
-export function createPool(url: string, log: Log): pg.Pool {
+export function createPool(url: string, log: Log, max: number): pg.Pool {
   const pool = new pg.Pool({
-    connectionString: url,
+    // Phoenix's own URL may name a Python driver.
+    connectionString: url.replace(/^postgres(ql)?\+\w+:/, "postgres:"),
+    max,
     fallback_application_name: "spangate",
     connectionTimeoutMillis: 10_000,
     idleTimeoutMillis: 60_000,
@@ -60,6 +63,8 @@ export function createPool(url: string, log: Log): pg.Pool {
 
 export function borrow(pool: pg.Pool): Promise<pg.PoolClient> {
   return pool.connect().catch((error) => {
-    throw unavailable(error);
+    // A wrong password or database name is no outage: trying again would not help.
+    if (!(error instanceof pg.DatabaseError && /^(28|3D)/.test(error.code ?? ""))) throw unavailable(error);
+    throw new ToolError("invalid_input", `PostgreSQL refused the connection: ${error.message}.`, "Check the URL.");
   });
 }

@@ -26,7 +26,7 @@ class Session implements DatabaseConnection {
 
   async executeQuery<Row>({ sql, parameters, query }: CompiledQuery): Promise<QueryResult<Row>> {
     if (this.#transaction) return this.run(sql, parameters);
-    if (this.#mode === "read-only" || query.kind === "SelectQueryNode" || /^\s*select\b/i.test(sql))
+    if (query.kind === "SelectQueryNode" || /^\s*select\b/i.test(sql))
       return whenFree(() => this.#file.reader.run(sql, parameters));
     const { handle, release } = await this.#file.takeWriter(this.#mode === "durable");
     return whenFree(() => handle.run<Row>(sql, parameters)).finally(release);
@@ -43,7 +43,7 @@ class Session implements DatabaseConnection {
   }
 
   async begin({ accessMode }: TransactionSettings): Promise<void> {
-    if (accessMode === "read only" || this.#mode === "read-only") {
+    if (accessMode === "read only") {
       const handle = this.#file.connect(true);
       this.#transaction = { handle, release: () => this.#file.disconnect(handle) };
       handle.run("begin");
@@ -67,7 +67,7 @@ class Session implements DatabaseConnection {
   }
 }
 
-type Mode = "durable" | "unsynced" | "read-only";
+type Mode = "durable" | "unsynced";
 
 /** The file takes writers in turns itself, so that reads need not queue behind a write that is waiting. */
 class ConcurrentAdapter extends SqliteAdapter {
@@ -85,6 +85,7 @@ export function sqliteDialect(file: SqliteFile, mode: Mode): Dialect {
     beginTransaction: (session: Session, settings) => session.begin(settings),
     async commitTransaction(session: Session) {
       session.run("commit");
+      if (mode === "durable") file.afterCommit();
       session.end();
     },
     rollbackTransaction: async (session: Session) => session.end(),

@@ -1,15 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ToolError } from "@spangate/core";
 import { SqliteHandle } from "./handle.ts";
+import { resultCodes, sqliteCode } from "./result-codes.ts";
+import { refreshStatistics } from "./statistics.ts";
 
 const busyTimeoutMs = 60_000;
-const SQLITE_BUSY = 5;
-
-/** The primary result code of an error from `node:sqlite`. */
-export function sqliteCode(error: unknown): number | undefined {
-  const code = (error as { errcode?: number } | undefined)?.errcode;
-  return code === undefined ? undefined : code & 0xff;
-}
+const changesBetweenReviews = 5000;
 
 /** SQLite's own busy handler would sleep on the event loop, so the waiting is done here. */
 export async function whenFree<Result>(attempt: () => Result): Promise<Result> {
@@ -18,7 +14,7 @@ export async function whenFree<Result>(attempt: () => Result): Promise<Result> {
     try {
       return attempt();
     } catch (error) {
-      if (sqliteCode(error) !== SQLITE_BUSY) throw error;
+      if (sqliteCode(error) !== resultCodes.busy) throw error;
       if (performance.now() > deadline) {
         const message = `Another process has held the database's write lock for ${busyTimeoutMs / 1000} s.`;
         throw new ToolError("unavailable", message, "Try again when it has finished.", { cause: error });
@@ -36,6 +32,7 @@ export class SqliteFile {
   readonly reader: SqliteHandle;
   #writer: SqliteHandle | undefined;
   #durable: boolean | undefined;
+  #nextReview = 100;
   #lastTurn: Promise<void> = Promise.resolve();
 
   constructor(path: string) {
@@ -80,6 +77,20 @@ export class SqliteFile {
     } catch (error) {
       release();
       throw error;
+    }
+  }
+
+  /** Keeps the planner's statistics in step with the writes. */
+  afterCommit(): void {
+    const writer = this.#writer;
+    if (!writer || writer.database.isTransaction) return;
+    const changes = writer.run<{ n: number }>("select total_changes() as n").rows[0]?.n ?? 0;
+    if (changes < this.#nextReview) return;
+    try {
+      refreshStatistics(writer);
+      this.#nextReview = changes + changesBetweenReviews;
+    } catch {
+      // The commit stands, so its caller must not see a failure. The next one tries again.
     }
   }
 

@@ -1,6 +1,8 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import type { QueryResult } from "kysely";
-import { Encoded, parseJson, toIsoTime } from "../values.ts";
+import { toIsoTime } from "../iso-time.ts";
+import { parseJson } from "../parse-json.ts";
+import { Encoded } from "../values.ts";
 
 type Decode = (value: unknown) => unknown;
 
