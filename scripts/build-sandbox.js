@@ -25,6 +25,8 @@ export async function buildSandbox(root, forNode) {
       // isolated-vm finds its binary beside its own file.
       define: { ...forNode.define, __dirname: "import.meta.dirname" },
     }),
+    // The checker loads the typescript package, so it stays outside that folder.
+    build({ ...forNode, entryPoints: ["packages/sandbox/src/check/type-check.worker.ts"] }),
     // Each is a script whose value is its `install`, and which leaves no name behind.
     build({
       absWorkingDir: root,

@@ -12,7 +12,7 @@ export interface Calls {
 }
 
 interface PendingCall extends PromiseWithResolvers<unknown> {
-  readonly site: Error;
+  site: Error;
 }
 
 export function createCalls(host: Host): Calls {
@@ -34,13 +34,16 @@ export function createCalls(host: Host): Calls {
 
   return {
     call(tool, args) {
-      const call = Promise.withResolvers<unknown>();
+      const call = Promise.withResolvers<unknown>() as PendingCall;
+      call.site = new Error();
       try {
-        const changed = (change: Change, path: () => string): void => refuseUnfaithful(tool, change, path);
+        const changed = (change: Change, path: () => string): void => {
+          if (!change.faithful) throw new CodedError(refusalOf(tool, change.what, path()), call.site);
+        };
         let json = "";
         for (const arg of args) json += `,${arg === undefined ? "null" : encode(arg, { changed, drains: true })}`;
         host("call", ++lastId, tool, `[${json.slice(1)}]`);
-        pending.set(lastId, { promise: call.promise, resolve: call.resolve, reject: call.reject, site: new Error() });
+        pending.set(lastId, call);
       } catch (error) {
         fail(call, error);
       }
@@ -58,18 +61,17 @@ export function createCalls(host: Host): Calls {
   };
 }
 
-function refuseUnfaithful(tool: string, { what, faithful }: Change, path: () => string): void {
-  if (faithful) return;
+function refusalOf(tool: string, what: string, path: string): CallError {
   const hints: Record<string, string> = {
     "a Promise": "Put await before the call that made it.",
     "a Map": "Pass Object.fromEntries(map) or [...map].",
   };
-  throw new CodedError({
+  return {
     code: "invalid_input",
-    message: `Bad input for ${tool}. ${path().replace(/^\./, "") || "The argument"} is ${what}, which JSON cannot hold.`,
+    message: `Bad input for ${tool}. ${path.replace(/^\./, "") || "The argument"} is ${what}, which JSON cannot hold.`,
     hint: hints[what] ?? "A tool takes objects, arrays, strings, finite numbers, booleans and null.",
     tool,
-  });
+  };
 }
 
 /** `mcp`, under which any name is a server and any name under that a tool. The host says which exist. */
@@ -87,7 +89,8 @@ export function createMcp(calls: Calls): object {
 }
 
 function namespace(label: string, member: (name: string) => unknown, absent?: string): object {
-  const own = { [LABEL]: `[${label}]`, [Symbol.toPrimitive]: () => `[${label}]` };
+  const shown = (): string => `[${label}]`;
+  const own = { [LABEL]: shown(), [Symbol.toPrimitive]: shown, toJSON: shown };
   return new Proxy(Object.create(own), {
     get: (target, name) =>
       typeof name === "symbol" || name === "toJSON" || name === absent ? target[name] : member(name),

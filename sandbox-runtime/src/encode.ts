@@ -1,6 +1,6 @@
 // Taken before the program runs, so that replacing `JSON.stringify` cannot make the bridge carry something else.
 export const { parse, stringify } = JSON;
-const { getPrototypeOf, keys, values, prototype: objectPrototype } = Object;
+const { getOwnPropertySymbols, getPrototypeOf, keys, values, prototype: objectPrototype } = Object;
 
 /** Marks an object that stands for something outside the isolate, and holds the text that shows it. */
 export const LABEL: unique symbol = Symbol("label");
@@ -60,6 +60,7 @@ export function encode(root: unknown, encoding: Encoding): string {
 
   function convertObject(object: Record<string, unknown>): unknown {
     let result = object;
+    if (getOwnPropertySymbols(object).length > 0) change("a property named by a symbol", "no property", undefined);
     for (const key of keys(object)) {
       const item = object[key];
       if (isScalar(item)) continue;

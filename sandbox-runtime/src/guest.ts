@@ -3,6 +3,7 @@ import { createCalls } from "./calls.ts";
 import { parse, stringify } from "./encode.ts";
 import { failureOf, lineOf, runtime } from "./failure.ts";
 import { evaluate, installGlobals } from "./globals.ts";
+import { createKeeper, type Keeper } from "./keeper.ts";
 import { type Rejections, watchRejections } from "./rejections.ts";
 import { createTimers, type Timers } from "./timers.ts";
 import { sendValue } from "./value.ts";
@@ -10,6 +11,7 @@ import { sendValue } from "./value.ts";
 /** Readies a fresh context for one program, and gives the function through which the worker drives it. */
 export function install(host: Host): Guest {
   const calls = createCalls(host);
+  const keeper = createKeeper();
   const settled = new Map<unknown, unknown>();
   let timers: Timers | undefined;
   let rejections: Rejections | undefined;
@@ -20,12 +22,20 @@ export function install(host: Host): Guest {
     return timers;
   });
 
+  const { race } = Promise;
+  Promise.race = function (this: PromiseConstructor, contenders: Iterable<unknown>) {
+    const winner = race.call(this, contenders as unknown[]);
+    return timers ? winner.finally(timers.beginRace()) : winner;
+  };
+
   const report = (failure: Failure): void => host("failure", stringify(failure));
   const fail = (thrown: unknown): void => report(failureOf(thrown));
 
   async function main(source: string): Promise<void> {
     try {
-      returned = { value: await (evaluate(`${source}\n//# sourceURL=${PROGRAM_FILE}`) as () => unknown)() };
+      returned = {
+        value: await (evaluate(`${source}\n//# sourceURL=${PROGRAM_FILE}`) as (keeper: Keeper) => unknown)(keeper),
+      };
     } catch (thrown) {
       fail(thrown);
     }
@@ -49,6 +59,7 @@ export function install(host: Host): Guest {
   }
 
   function poll(): number {
+    keeper.release();
     const wait = timers ? timers.msUntilNext() : Infinity;
     if (calls.pending() > 0 || (returned ? timers?.worthWaiting() : wait < Infinity)) return wait;
     const unhandled = rejections?.first();
@@ -75,7 +86,7 @@ export function install(host: Host): Guest {
       if (event === "result") calls.resolve(id, text);
       else if (event === "error") calls.reject(id, text);
       else if (event === "start") void main(text);
-      else if (event === "timer") timers?.fireNext();
+      else if (event === "timer") keeper.value(timers?.fireNext());
       else {
         rejections ??= watchRejections();
         rejections.report(parse(text));

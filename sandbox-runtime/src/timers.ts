@@ -6,7 +6,7 @@ const GRACE_MS = 1000;
 interface Timer {
   readonly id: number;
   readonly due: number;
-  readonly run: () => void;
+  readonly run: () => unknown;
   readonly repeats: boolean;
   /** A timeout that only bounded a race, now over. Nothing is lost if it never fires. */
   raceOver: boolean;
@@ -16,7 +16,10 @@ export interface Timers {
   readonly globals: Record<(typeof timerGlobalNames)[number], unknown>;
   /** Marks the start of a task: the timers that a race can claim are those set since. */
   beginTask(): void;
-  fireNext(): void;
+  /** Claims those timers for a race, and gives the function that says when it is over. */
+  beginRace(): () => void;
+  /** Gives what the callback returned. */
+  fireNext(): unknown;
   /** Infinity when there is no timer. */
   msUntilNext(): number;
   /** Whether a program that has returned should still wait. */
@@ -33,9 +36,9 @@ export function createTimers(): Timers {
 
   function schedule(id: number, callback: unknown, ms: unknown, args: unknown[], repeats: boolean): number {
     if (typeof callback !== "function") throw new TypeError("A timer's first argument must be a function.");
-    const run = (): void => {
+    const run = (): unknown => {
       if (repeats) schedule(id, callback, ms, args, true);
-      callback(...args);
+      return callback(...args);
     };
     const timer = { id, due: Date.now() + Math.max(Number(ms) || 0, 0), run, repeats, raceOver: false };
     queue.splice(queue.findLastIndex(({ due }) => due <= timer.due) + 1, 0, timer);
@@ -48,16 +51,6 @@ export function createTimers(): Timers {
     while (queue[0] && !live.has(queue[0].id)) queue.shift();
     return queue[0];
   }
-
-  const race = Promise.race;
-  Promise.race = function (this: PromiseConstructor, contenders: Iterable<unknown>) {
-    const winner = race.call(this, contenders as unknown[]);
-    const bounds = ofThisTask;
-    ofThisTask = [];
-    return winner.finally(() => {
-      for (const timer of bounds) timer.raceOver = true;
-    });
-  };
 
   const clear = (id: unknown): void => void live.delete(Number(id));
   const awaited = (): Timer[] => [...live.values()].filter(({ raceOver }) => !raceOver);
@@ -73,12 +66,18 @@ export function createTimers(): Timers {
     beginTask() {
       ofThisTask = [];
     },
+    beginRace() {
+      const bounds = ofThisTask.splice(0);
+      return () => {
+        for (const timer of bounds) timer.raceOver = true;
+      };
+    },
     fireNext() {
       const timer = next();
-      if (!timer || timer.due > Date.now()) return;
+      if (!timer || timer.due > Date.now()) return undefined;
       queue.shift();
       live.delete(timer.id);
-      timer.run();
+      return timer.run();
     },
     msUntilNext: () => Math.max((next()?.due ?? Infinity) - Date.now(), 0),
     worthWaiting: () =>

@@ -1,9 +1,14 @@
-import { signatureOf, ToolError } from "@spangate/core";
+import { type Caller, signatureOf, ToolError } from "@spangate/core";
 import type { ProgramTool } from "./run-state.ts";
 
 const MOST_SIGNATURE_CHARACTERS = 1500;
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
+/** Such a caller must not learn even which upstream tools exist, so the name goes to `invoke` unresolved, to be refused. */
+export function isClosedTo(caller: Caller, name: string): boolean {
+  return caller.projects !== null && name.startsWith("mcp.");
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 

@@ -9,7 +9,7 @@ import {
   ToolError,
   toJsonText,
 } from "@spangate/core";
-import { inputOf, signatureHint } from "./arguments.ts";
+import { inputOf, isClosedTo, signatureHint } from "./arguments.ts";
 import type { FrameKind } from "./frames.ts";
 import type { OpenRecord, ProgramContext, ProgramTool, RunState } from "./run-state.ts";
 
@@ -60,7 +60,6 @@ export function createCalls({ run, runProgram, beforeWrite, reply }: CallsOption
   let draining = false;
 
   const cancelled = (): ToolError => new ToolError("cancelled", "The run has ended.");
-  const isClosedTo = (name: string): boolean => outer.caller.projects !== null && name.startsWith("mcp.");
 
   function hold(bytes: number): void {
     heldBytes += bytes;
@@ -104,10 +103,12 @@ export function createCalls({ run, runProgram, beforeWrite, reply }: CallsOption
     const since = performance.now();
     let answer: { readonly kind: FrameKind; readonly text: string; readonly error?: ToolError };
     try {
-      const found = isClosedTo(name) ? undefined : await resolve(call);
+      const found = isClosedTo(outer.caller, name) ? undefined : await resolve(call);
       tool = found;
       const resolved: Catalog<ProgramContext> = found ? { ...catalog, resolve: async () => found } : catalog;
-      const input = inputOf(record.tool, found?.positional ?? [], JSON.parse(args));
+      const values: unknown[] = JSON.parse(args);
+      const input = inputOf(record.tool, found?.positional ?? [], values);
+      if (input !== values[0]) record.input = clipped(JSON.stringify(input));
       answer = { kind: "result", text: toJsonText(await invoke(resolved, name, input, context, hooks)) };
     } catch (thrown) {
       const error = publicError(thrown, log);
@@ -158,7 +159,7 @@ export function createCalls({ run, runProgram, beforeWrite, reply }: CallsOption
       }
       const record: OpenRecord = {
         tool: name,
-        input: recordedInput(args),
+        input: clipped(args.slice(1, -1)),
         outcome: "not_started",
         startedAt: Date.now(),
         durationMs: 0,
@@ -172,7 +173,7 @@ export function createCalls({ run, runProgram, beforeWrite, reply }: CallsOption
       } else {
         queue.push(call);
         // If it never starts, the account of writes must still know whether it was one. Its own turn reports a bad name.
-        if (!isClosedTo(name)) resolve(call).catch(() => {});
+        if (!isClosedTo(outer.caller, name)) resolve(call).catch(() => {});
       }
     },
     drain() {
@@ -194,9 +195,7 @@ function isInDoubt({ effect }: OpenRecord, { code }: ToolError): boolean {
   return effect !== "read" && (IN_DOUBT.includes(code) || (effect === "external" && code === "limit"));
 }
 
-/** One object is shown alone, and values in order as their list. */
-function recordedInput(args: string): string {
-  const input = args.startsWith("[{") && args.endsWith("}]") ? args.slice(1, -1) : args;
+function clipped(input: string): string {
   if (input.length <= RECORDED_INPUT_CHARACTERS) return input;
   // A slice would keep the whole input alive for as long as the record.
   return `${Buffer.from(input.slice(0, RECORDED_INPUT_CHARACTERS)).toString()}…`;

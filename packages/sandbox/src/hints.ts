@@ -1,21 +1,11 @@
 import { didYouMean } from "@spangate/core";
-import { timerGlobalNames, webGlobalNames } from "@spangate/sandbox-runtime";
 import { NO_MODULES, NOT_PYTHON } from "./compile/syntax-error.ts";
+import { runtimeGlobals } from "./globals.ts";
 import type { ProgramError } from "./run.ts";
 import type { ProgramTool } from "./run-state.ts";
 
 const MOST_SOURCE_CHARACTERS = 300;
 const MOST_NAMES = 2000;
-
-/** The globals beside the language's own and the tools. */
-export const runtimeGlobals: readonly string[] = [
-  "console",
-  "mcp",
-  "callTool",
-  "input",
-  ...timerGlobalNames,
-  ...webGlobalNames,
-];
 
 const ABSENT: readonly (readonly [names: RegExp, hint: string])[] = [
   [
@@ -34,7 +24,7 @@ const ABSENT: readonly (readonly [names: RegExp, hint: string])[] = [
 ];
 
 /** What to do about a name that does not exist. */
-export function unknownNameHint(name: string, code: string, tools: readonly ProgramTool[]): string {
+function unknownNameHint(name: string, code: string, tools: readonly ProgramTool[]): string {
   const absent = ABSENT.find(([names]) => names.test(name));
   if (absent) return absent[1];
   const upstream = tools.find((tool) => tool.name.startsWith(`mcp.${name}.`));
@@ -52,7 +42,13 @@ export function explain(error: ProgramError, code: string, tools: readonly Progr
   const hint = name ? unknownNameHint(name, code, tools) : error.hint;
   if (error.line === undefined) return { ...error, hint };
   const lines = code.trimEnd().split(/\r\n?|\n/);
-  const line = Math.min(error.line, lines.length);
+  // JavaScript also ends a line at U+2028 and U+2029, which editors do not.
+  let counted = 0;
+  const index = lines.findIndex((text) => {
+    counted += text.split(/[\u2028\u2029]/).length;
+    return counted >= (error.line as number);
+  });
+  const line = index < 0 ? lines.length : index + 1;
   const text = lines[line - 1]?.trim() ?? "";
   const source = text.length > MOST_SOURCE_CHARACTERS ? `${text.slice(0, MOST_SOURCE_CHARACTERS)}…` : text;
   return { ...error, hint, line, source };

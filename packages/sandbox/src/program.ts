@@ -10,6 +10,7 @@ import { createStopper, type RunState, type Stopper } from "./run-state.ts";
 import { type Result, startSession } from "./session.ts";
 
 const MOST_DEPTH = 4;
+const BLOCKED = "The type check found this error before the program's first write, and stopped it there.";
 
 export interface Services {
   readonly slots: Slots;
@@ -51,15 +52,18 @@ export async function executeProgram(services: Services, run: RunState, program:
   let calls: Calls | undefined;
   let children: Stopper | undefined;
   let checked: Promise<void> | undefined;
-  let blocked = false;
+  const subject = { code, catalog, context };
+
+  function offTheClock<Value>(work: Promise<Value>): Promise<Value> {
+    run.clock.excuse(1);
+    return work.finally(() => run.clock.excuse(-1));
+  }
 
   async function check(): Promise<void> {
     await program.checkParents?.();
-    run.clock.excuse(1);
-    const fault = await services.checker.sureFault(code, catalog, context);
-    run.clock.excuse(-1);
+    const fault = await offTheClock(services.checker.sureFault(subject));
     if (!fault) return;
-    blocked = true;
+    if (!stopper.cause) run.notices.push(BLOCKED);
     stopper.stop(fault);
     throw new ToolError(fault.code, fault.message);
   }
@@ -104,10 +108,7 @@ export async function executeProgram(services: Services, run: RunState, program:
     calls.abort();
   }
   if (result.ok) return result;
-  run.clock.excuse(1);
-  const improved =
-    blocked || stopper.cause ? result.error : await services.checker.improve(result.error, code, catalog, context);
-  run.clock.excuse(-1);
+  const improved = stopper.cause ? result.error : await offTheClock(services.checker.improve(result.error, subject));
   return { ok: false, error: explain(improved, code, context.caller.projects ? catalog.builtIn : catalog.list()) };
 }
 

@@ -35,7 +35,7 @@ export function createSandbox({ limits, log }: { readonly limits: Limits; readon
   const services: Services = {
     slots: createSlots(limits),
     workers: createWorkers(limits, log),
-    checker: createTypeChecker(),
+    checker: createTypeChecker(log),
   };
   const going = new Set<Stopper>();
 

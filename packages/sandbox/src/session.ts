@@ -1,6 +1,7 @@
 import type { ErrorCode } from "@spangate/core";
 import type { Calls } from "./calls.ts";
 import type { Frame, FrameKind } from "./frames.ts";
+import { toolGlobals } from "./globals.ts";
 import { heapError } from "./limit-errors.ts";
 import type { Death, WorkerProcess } from "./pool/worker-process.ts";
 import type { ProgramError } from "./run.ts";
@@ -9,6 +10,12 @@ import type { RunState, Stopper } from "./run-state.ts";
 const MOST_NOTICES = 50;
 /** A longer delay overflows `setTimeout`, which then fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const WORKER_DIED: ProgramError = {
+  code: "unavailable",
+  message: "The program's worker stopped before the program did.",
+  hint: "Check which writes were made, then run it again.",
+};
 
 export type Result =
   { readonly ok: true; readonly json?: string } | { readonly ok: false; readonly error: ProgramError };
@@ -64,7 +71,7 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
   function frame({ kind, id, text }: Frame): void {
     if (kind === "call") calls().receive(id, text);
     else if (kind === "value") end(text === "" ? { ok: true } : { ok: true, json: text });
-    else if (kind === "failure") end({ ok: false, error: parseFailure(text) });
+    else if (kind === "failure") end({ ok: false, error: parseFailure(text, context.limits.programHeapMb) });
     else if (kind === "log") run.logs.push(text);
     else if (kind === "notice") {
       if (run.notices.length < MOST_NOTICES && !run.notices.includes(text)) run.notices.push(text);
@@ -76,13 +83,8 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
   }
 
   function died({ outOfMemory, detail }: Death): void {
-    if (outOfMemory) return end({ ok: false, error: heapError(context.limits.programHeapMb) });
-    context.log.warn({ detail }, "a sandbox worker died during a run");
-    const message = "The program's worker stopped before the program did.";
-    end({
-      ok: false,
-      error: { code: "unavailable", message, hint: "Check which writes were made, then run it again." },
-    });
+    if (!outOfMemory) context.log.warn({ detail }, "a sandbox worker died during a run");
+    end({ ok: false, error: outOfMemory ? heapError(context.limits.programHeapMb) : WORKER_DIED });
   }
 
   const forget = stopper.onStop((error) => {
@@ -92,7 +94,7 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
   worker.listener = { frame, died };
   if (worker.tools !== catalog.builtIn) {
     worker.tools = catalog.builtIn;
-    worker.send("tools", 0, JSON.stringify(catalog.builtIn.flatMap((tool) => [tool.name, ...tool.aliases])));
+    worker.send("tools", 0, JSON.stringify(toolGlobals(catalog.builtIn)));
   }
   if (input !== undefined) worker.send("input", 0, input);
   // As JSON, since UTF-8 cannot carry half a surrogate pair.
@@ -100,6 +102,9 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
   setWorking(true);
   return { result, send };
 }
+
+/** How the engine refuses an allocation that it can see is too large. */
+const TOO_LARGE = /^RangeError: (Array buffer allocation failed|Invalid string length)$/;
 
 const CODES: Record<ErrorCode, true> = {
   invalid_input: true,
@@ -118,7 +123,7 @@ const CODES: Record<ErrorCode, true> = {
 };
 
 /** The text was made where the program could tamper with it, so no field is taken on trust. */
-function parseFailure(json: string): ProgramError {
+function parseFailure(json: string, heapMb: number): ProgramError {
   const { code, message, hint, tool, line } = JSON.parse(json || "null") ?? {};
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value.slice(0, 10_000) : undefined);
   return {
@@ -127,5 +132,6 @@ function parseFailure(json: string): ProgramError {
     hint: text(hint),
     tool: text(tool),
     line: Number.isInteger(line) && line > 0 ? line : undefined,
+    ...(TOO_LARGE.test(text(message) ?? "") && heapError(heapMb)),
   };
 }

@@ -1,6 +1,7 @@
 import type { ProgramError } from "../run.ts";
 import { type Edit, entryEdits, firstImport } from "./entry.ts";
 import { peel, unfence } from "./fences.ts";
+import { KEEPER, keepEdits } from "./floating.ts";
 import { lineAt, type Parsed, parseProgram } from "./parse.ts";
 import { CompileError, NO_MODULES, syntaxError } from "./syntax-error.ts";
 
@@ -8,12 +9,14 @@ export type Compiled =
   /** An async function expression in JavaScript, whose lines are numbered as those of the code that was sent. */
   { readonly ok: true; readonly source: string } | { readonly ok: false; readonly error: ProgramError };
 
-export function compile(code: string): Compiled {
+/** The type check wants the program as it was written, without what only running it needs. */
+export function compile(code: string, purpose: "run" | "check"): Compiled {
   try {
     const parsed = parseAnyForm(code.replace(/\r\n?/g, "\n").replace(/^\uFEFF?(#!.*)?/, ""));
     const imported = firstImport(parsed);
     if (imported) throw new CompileError("A program cannot import.", lineAt(parsed.text, imported.start), NO_MODULES);
-    return { ok: true, source: `(async function () {${applyEdits(parsed.text, entryEdits(parsed))}\n})` };
+    const edits = [...entryEdits(parsed), ...(purpose === "run" ? keepEdits(parsed) : [])];
+    return { ok: true, source: `(async function (${KEEPER}) {${applyEdits(parsed.text, edits)}\n})` };
   } catch (error) {
     return { ok: false, error: syntaxError(error, code) };
   }

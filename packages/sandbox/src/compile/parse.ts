@@ -1,4 +1,4 @@
-import { type Options, type Program, parse } from "acorn";
+import { getLineInfo, type Options, type Program, parse } from "acorn";
 import { transform } from "sucrase";
 import { CompileError } from "./syntax-error.ts";
 
@@ -40,7 +40,7 @@ export function parseProgram(source: string): Parsed {
 }
 
 export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split("\n").length;
+  return getLineInfo(text, offset).line;
 }
 
 function stripTypes(source: string): string {

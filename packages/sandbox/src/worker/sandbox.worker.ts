@@ -52,7 +52,7 @@ for (let input: string | undefined; ; ) {
   const startedAt = performance.now();
   Atomics.store(shared, RUNNING, 1);
   Atomics.notify(shared, RUNNING);
-  const compiled = compile(JSON.parse(text));
+  const compiled = compile(JSON.parse(text), "run");
   const ending = compiled.ok
     ? execute({ source: compiled.source, input, tools, isolate, channel, settings, shared, webBundle })
     : failed(compiled.error);

@@ -1,0 +1,86 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { distPath, type Log } from "@spangate/core";
+import type { CheckReply, CheckRequest, Finding } from "./finding.ts";
+import { killGroup } from "./kill-group.ts";
+
+const IDLE_MS = 8000;
+const TIMEOUT_MS = 10_000;
+
+export interface Compiler {
+  /** Finds nothing if the compiler fails: the check is a help, and each call is validated anyway. */
+  inspect(request: Omit<CheckRequest, "id">): Promise<readonly Finding[]>;
+  close(): Promise<void>;
+}
+
+interface Running {
+  readonly child: ChildProcess;
+  readonly pending: Map<number, (findings: readonly Finding[]) => void>;
+  readonly idle: NodeJS.Timeout;
+  readonly gone: Promise<void>;
+}
+
+/** A process that starts at the first check and ends when none has come for a while. */
+export function createCompiler(log: Log): Compiler {
+  let running: Running | undefined;
+  let lastId = 0;
+  let closed = false;
+
+  function stop(ended: Running): void {
+    if (running !== ended) return;
+    running = undefined;
+    clearTimeout(ended.idle);
+    if (ended.child.pid) killGroup(ended.child.pid);
+    for (const resolve of ended.pending.values()) resolve([]);
+  }
+
+  function start(): Running {
+    const child = fork(distPath("type-check.worker.js"), {
+      execArgv: [],
+      env: {},
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      detached: process.platform !== "win32",
+    });
+    const { promise: gone, resolve } = Promise.withResolvers<void>();
+    const idle = setTimeout(() => started.pending.size === 0 && stop(started), IDLE_MS).unref();
+    const started: Running = { child, pending: new Map(), idle, gone };
+    const died = (cause: unknown): void => {
+      if (running === started) log.warn({ cause: String(cause) }, "the type checker stopped");
+      stop(started);
+      resolve();
+    };
+    child.on("error", died).on("exit", (code, signal) => died(signal ?? code));
+    child.on("message", ({ id, findings }: CheckReply) => started.pending.get(id)?.(findings));
+    child.unref();
+    child.channel?.unref();
+    return started;
+  }
+
+  return {
+    async inspect(request) {
+      if (closed) return [];
+      running ??= start();
+      const current = running;
+      const id = ++lastId;
+      const timer = setTimeout(() => {
+        log.warn({}, "the type check took too long, and was skipped");
+        stop(current);
+      }, TIMEOUT_MS);
+      const findings = await new Promise<readonly Finding[]>((resolve) => {
+        current.pending.set(id, resolve);
+        current.child.send?.({ ...request, id });
+      });
+      clearTimeout(timer);
+      current.pending.delete(id);
+      if (running === current) current.idle.refresh();
+      return findings;
+    },
+    async close() {
+      closed = true;
+      const last = running;
+      if (!last) return;
+      last.child.ref();
+      stop(last);
+      await last.gone;
+    },
+  };
+}

@@ -1,0 +1,41 @@
+/** What the type check saw in a program. The server, which has the tools, decides what each one means. */
+export type Finding = { readonly line: number } & (
+  | { readonly kind: "name"; readonly name: string }
+  /** `fatal` when the missing member is called or read from, on a type that cannot have gained it. */
+  | { readonly kind: "member"; readonly message: string; readonly fatal: boolean }
+  | { readonly kind: "call"; readonly tool: string; readonly args: Arguments }
+) & {
+    /** Whether it lies on the program's main path, where nothing would catch its failure. */
+    readonly exposed: boolean;
+  };
+
+export type Arguments =
+  | { readonly known: "all"; readonly values: readonly unknown[] }
+  /** One object. `values` holds its literal properties, and a sample of each that the compiler found to be of a wrong type. */
+  | {
+      readonly known: "keys";
+      readonly keys: readonly string[];
+      readonly values: Readonly<Record<string, unknown>>;
+      readonly mayHaveMore: boolean;
+    }
+  | { readonly known: "nothing" };
+
+export interface CheckRequest {
+  readonly id: number;
+  readonly code: string;
+  readonly declarations: string;
+  /** The names of the global functions that are tools. */
+  readonly tools: readonly string[];
+}
+
+export interface CheckReply {
+  readonly id: number;
+  readonly findings: readonly Finding[];
+}
+
+/** The part of the compiler's diagnostic that is used. */
+export interface Diagnostic {
+  readonly pos: number;
+  readonly code: number;
+  readonly text: string;
+}
