@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { mcpServersSchema } from "./index.ts";
 import { openTestGateway, startHttpMock, stdioMock } from "./testing/index.ts";
@@ -39,6 +40,31 @@ test("credentials are found in arguments, variables and addresses, and other val
   expect((await gateway.call("mcp.up.reply", { echo })).args.echo).toBe(
     `${"[redacted] ".repeat(4)}/keys/app.pem 123456 /srv/data`,
   );
+});
+
+test.each([
+  ["JIRA_PROJECT_KEY", "PAYMENTS", "PAYMENTS"],
+  ["AUTH_PROVIDER", "github", "github"],
+  ["PGPASSWORD", "postgres", "postgres"],
+  ["WORKSPACE_ID", "0123456789abcdef0123456789abcdef", "0123456789abcdef0123456789abcdef"],
+  ["WIKI", "wk_0123456789abcdef0123456789", "[redacted]"],
+  ["PGPASSWORD", "rpcError", "[redacted]"],
+])("with %s=%s, a reply shows %s and every tool keeps its name", async (name, echo, shown) => {
+  await using gateway = openTestGateway({ up: stdioMock({ [name]: echo }) });
+  expect((await gateway.call("mcp.up.reply", { echo })).args.echo).toBe(shown);
+  expect(gateway.list().map((tool) => tool.name)).toContain("mcp.up.rpcError");
+});
+
+test("with no servers, neither the MCP client nor the validator is loaded", () => {
+  const host = `
+    const { registerHooks } = await import("node:module");
+    registerHooks({ load: (url, context, next) => (console.log(url), next(url, context)) });
+    const { createGateway } = await import(${JSON.stringify(new URL("./index.ts", import.meta.url))});
+    await using gateway = createGateway({ servers: {} });
+    await gateway.settled(new AbortController().signal);`;
+  const loaded = execFileSync(process.execPath, ["--input-type=module", "-e", host], { encoding: "utf8" });
+  expect(loaded).toContain("gateway.ts");
+  expect(loaded).not.toMatch(/modelcontextprotocol|ajv/);
 });
 
 test("a variable that is not set stops only its server, and is named", async () => {

@@ -127,6 +127,16 @@ test("a child that dies while idle is replaced unasked", async () => {
     .toMatchObject({ state: "ready", lastError: { message: "its process was ended by SIGKILL" } });
 });
 
+test("a child that stops answering altogether is replaced", async () => {
+  const up = { ...stdioMock({ MOCK_FAULT: "freezes" }), startup_timeout_sec: 3 };
+  await using gateway = openTestGateway({ up });
+  const { pid } = await gateway.call("mcp.up.about");
+  await expect(gateway.call("mcp.up.hang", {}, { signal: AbortSignal.timeout(200) })).rejects.toThrow("cancelled");
+  await expect.poll(() => isAlive(pid), patiently).toBe(false);
+  expect((await gateway.call("mcp.up.about")).pid).not.toBe(pid);
+  expect(gateway.status()[0]?.lastError?.message).toBe("it stopped answering");
+});
+
 test("a child that never answers is given up on and reaped", async () => {
   using log = pidLog();
   const gateway = openTestGateway({

@@ -59,6 +59,16 @@ export function createGateway(options: GatewayOptions): Gateway {
   let listed: readonly Tool<Call>[] = [];
   let settlesAt: number | undefined;
   let closed = false;
+  // A refresh that is cut short has spent the old refresh token and loses the new one, so closing waits for it.
+  let renewals: Promise<unknown> = Promise.resolve();
+  const credentials: Credentials = {
+    ...options.credentials,
+    exclusively(key, work) {
+      const result = options.credentials.exclusively(key, work);
+      renewals = Promise.allSettled([renewals, result]).then(() => undefined);
+      return result;
+    },
+  };
 
   function open(slot: Slot): Promise<Upstream> {
     if (closed) throw new ToolError("unavailable", "Spangate is shutting down.");
@@ -68,6 +78,7 @@ export function createGateway(options: GatewayOptions): Gateway {
       ({ Upstream }) =>
         new Upstream({
           ...options,
+          credentials,
           env,
           version,
           name: slot.name,
@@ -104,6 +115,7 @@ export function createGateway(options: GatewayOptions): Gateway {
   async function close(): Promise<void> {
     closed = true;
     await Promise.all(slots.map(async (slot) => (await slot.upstream)?.close()));
+    await renewals;
   }
 
   if (!options.lazy) enabled.forEach(open);
@@ -130,7 +142,7 @@ export function createGateway(options: GatewayOptions): Gateway {
       const slot = slots.find((each) => each.spellings.includes(server));
       if (!slot) throw unknownServer(server);
       const { logIn } = await import("./oauth/login.ts");
-      await logIn({ name: slot.name, config: slot.config, env, credentials: options.credentials }, prompt);
+      await logIn({ name: slot.name, config: slot.config, env, credentials }, prompt);
     },
   };
 }

@@ -23,6 +23,8 @@ export interface Link {
   readonly ended: Promise<Error>;
   endedBy(): Error | undefined;
   hasSession(): boolean;
+  /** Whether the server answers at all, even with an error, in the time that it has to start. */
+  responds(): Promise<boolean>;
   use<Result>(request: (client: Client) => Promise<Result>): Promise<Result>;
   /** Closes once the requests in flight have their own outcome. */
   retire(): Promise<void>;
@@ -78,6 +80,7 @@ async function connect(options: LinkOptions, approach: Approach): Promise<Link> 
   const idle = Promise.withResolvers<void>();
   let endedBy: Error | undefined;
   let closed: Promise<void> | undefined;
+  let probing: Promise<boolean> | undefined;
   let inFlight = 0;
   let retired = false;
 
@@ -104,6 +107,18 @@ async function connect(options: LinkOptions, approach: Approach): Promise<Link> 
     closed = transport.close();
   }
 
+  async function probe(): Promise<boolean> {
+    const patience = { timeout: options.config.startupTimeoutMs };
+    try {
+      await (client.getProtocolEra() === "modern" ? client.discover(patience) : client.ping(patience));
+      return true;
+    } catch (error) {
+      return error instanceof ProtocolError;
+    } finally {
+      probing = undefined;
+    }
+  }
+
   async function close(): Promise<void> {
     if (!endedBy && !retired && transport instanceof StreamableHTTPClientTransport) {
       await atMost(GOODBYE_MS, Promise.allSettled([transport.terminateSession()]));
@@ -127,6 +142,10 @@ async function connect(options: LinkOptions, approach: Approach): Promise<Link> 
     ended: ended.promise,
     endedBy: () => endedBy,
     hasSession: () => approach.sse === true || transport.sessionId !== undefined,
+    responds() {
+      probing ??= probe();
+      return probing;
+    },
     async use(request) {
       inFlight++;
       try {

@@ -88,8 +88,9 @@ export class Upstream {
         this.#failures = 0;
         return this.#secrets.redactJson(result);
       } catch (error) {
-        if (signal.aborted) throw new ToolError("cancelled", `${tool.name} was cancelled.`);
         const failure = this.#diagnose(error, link);
+        if (signal.aborted || failure.kind === "timeout") void this.#checkAlive(link);
+        if (signal.aborted) throw new ToolError("cancelled", `${tool.name} was cancelled.`);
         if (failure.breaksLink) this.#lose(link, failure);
         else if (failure.kind !== "answered") this.#record(failure, {});
         const repeatable = failure.kind === "unsent" || (failure.kind === "lost" && tool.effect === "read");
@@ -117,6 +118,12 @@ export class Upstream {
       `The server ${name} is not connected: ${this.#failure?.message ?? "Spangate is shutting down"}.`,
       this.#failure?.hint ?? "Spangate keeps trying to connect. Other servers are not affected.",
     );
+  }
+
+  /** After a call that got no answer: a slow tool is the caller's affair, but a server that hangs is replaced. */
+  async #checkAlive(link: Link): Promise<void> {
+    if (await link.responds()) return;
+    this.#lose(link, { kind: "lost", message: "it stopped answering" });
   }
 
   #connect(): Promise<Link> {
@@ -189,7 +196,7 @@ export class Upstream {
   #adopt(link: Link, { tools, freshMs }: Listing): void {
     const { name, spellings, config, onTools } = this.#options;
     const offer = {
-      tools: this.#secrets.redactJson(tools),
+      tools: tools.map((tool) => ({ ...this.#secrets.redactJson(tool), name: tool.name })),
       hasResources: link.client.getServerCapabilities()?.resources !== undefined,
     };
     const json = JSON.stringify(offer);

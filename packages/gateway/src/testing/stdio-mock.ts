@@ -15,9 +15,11 @@ if (fault === "stubborn" || fault === "silent") {
 }
 
 const mock = createMock();
+let frozen = fault === "silent";
 console.log('A banner that is no JSON\n{"level":"info"}');
 for await (const line of createInterface({ input: process.stdin })) {
-  if (fault === "silent") continue;
+  frozen ||= fault === "freezes" && line.includes('"hang"');
+  if (frozen) continue;
   mock.handle(messageSchema.parse(JSON.parse(line)), {
     send: (message) => console.log(JSON.stringify(message)),
     drop() {
