@@ -1,15 +1,16 @@
-import { type Caller, defineTool, ToolError } from "@spangate/core";
-import type { Store } from "@spangate/store";
+import { defineTool, ToolError } from "@spangate/core";
+import { sql } from "@spangate/store";
 import { z } from "zod";
 import type { ToolContext } from "../context.ts";
-import { inBatches } from "../records/db.ts";
-import { type JsonObject, storageFault, storedName } from "../records/storable.ts";
+import { identifier } from "../records/identify.ts";
+import { type JsonObject, storageFault } from "../records/storable.ts";
+import { findSpans } from "../traces/references.ts";
 import { appendExamples, appended } from "./append.ts";
 import { jsonObject } from "./exact-json.ts";
 import { type NewExample, newExample, splitNames } from "./example.ts";
 import { changeDataset, changeInput } from "./versions.ts";
 
-const spanChoice = newExample.partial().extend({ span_id: storedName, trace_id: storedName.optional() });
+const spanChoice = newExample.partial().extend({ span_id: identifier, trace_id: identifier.optional() });
 type SpanChoice = z.output<typeof spanChoice>;
 
 /** A JSON object is used as it is, so that its keys can fill a prompt's variables. Other text goes under `key`. */
@@ -20,36 +21,22 @@ function toObject(key: string, text: string | null): JsonObject {
 }
 
 async function examplesFromSpans(
-  store: Store,
-  caller: Caller,
-  choices: readonly (SpanChoice & { field: string })[],
+  context: ToolContext,
+  choices: readonly SpanChoice[],
 ): Promise<(NewExample & { span_rowid: number })[]> {
-  const rows = await inBatches([...new Set(choices.map(({ span_id }) => span_id))], (batch) =>
-    store.db
-      .selectFrom(store.relation("spans", caller).as("s"))
-      .select(["id", "input", "output", "project", "trace_id", "span_id"])
-      .select(["name as span_name", "span_kind", "status_code", "status_message", "model"])
-      .where("span_id", "in", batch)
-      .execute(),
-  );
-  const bySpanId = Map.groupBy(rows, (row) => row.span_id);
-  return choices.map(({ field, span_id, trace_id, ...own }) => {
-    const matches = bySpanId.get(span_id)?.filter((row) => trace_id === undefined || row.trace_id === trace_id) ?? [];
-    if (!matches[0]) {
-      throw new ToolError(
-        "not_found",
-        `${field}: no span has the id "${span_id}"${trace_id ? ` in the trace "${trace_id}"` : ""}.`,
-        "Use the column spans.span_id.",
-      );
-    }
-    if (matches.length > 1) {
-      throw new ToolError(
-        "conflict",
-        `${field}: ${matches.length} traces have a span "${span_id}".`,
-        "Pass spans: [{span_id, trace_id}].",
-      );
-    }
-    const { id, input, output, ...origin } = matches[0];
+  const { store, caller } = context;
+  const rowids = (await findSpans(context, choices)).map(({ id }) => id);
+  const rows = await store.db
+    .selectFrom(store.relation("spans", caller).as("s"))
+    .select(["id", "input", "output", "project", "trace_id", "span_id"])
+    .select(["name as span_name", "span_kind", "status_code", "status_message", "model"])
+    .where(store.backend.isAnyOf(sql.ref("s.id"), rowids))
+    .execute();
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  return choices.map((own, index) => {
+    const span = byId.get(rowids[index] as number);
+    if (!span) throw new ToolError("not_found", `The span "${own.span_id}" has just been deleted.`);
+    const { id, input, output, ...origin } = span;
     return {
       span_rowid: id,
       input: own.input ?? toObject("input", input),
@@ -65,20 +52,20 @@ export const addSpansToDataset = defineTool({
   summary: "Copy spans' input and output into a dataset as examples, which link to their spans and outlive them.",
   effect: "write",
   input: changeInput.extend({
-    span_ids: z.array(storedName).default([]),
+    span_ids: z.array(identifier).default([]),
     spans: z.array(spanChoice).default([]).describe("To give a span's trace, or the output that it should have had"),
     splits: splitNames.optional(),
   }),
   output: appended,
-  async run(input, { store, caller }: ToolContext) {
+  async run(input, context: ToolContext) {
     const { splits } = input;
-    const choices = [
-      ...input.span_ids.map((span_id, index) => ({ splits, span_id, field: `span_ids[${index}]` })),
-      ...input.spans.map((span, index) => ({ splits, ...span, field: `spans[${index}]` })),
-    ];
+    const choices = [...input.span_ids.map((span_id) => ({ span_id })), ...input.spans].map((span) => ({
+      splits,
+      ...span,
+    }));
     if (choices.length === 0) throw new ToolError("invalid_input", "span_ids and spans are both empty.");
-    const writable = store.writable();
-    const examples = await examplesFromSpans(store, caller, choices);
+    const writable = context.store.writable();
+    const examples = await examplesFromSpans(context, choices);
     return changeDataset(writable, input, (db, dataset) =>
       appendExamples(db, dataset, examples, input.version_description),
     );

@@ -145,8 +145,10 @@ describe.each(backends)("datasets on %s", (backend) => {
     const dataset_name = "failures";
     const [one, two] = [spanIdOf(1), spanIdOf(2)];
     await call("createDataset", { name: dataset_name });
-    await expect(call("addSpansToDataset", { dataset_name, span_ids: [one, two] })).rejects.toThrow("2 traces have");
-    await expect(call("addSpansToDataset", { dataset_name, span_ids: ["f"] })).rejects.toThrow("span_ids[0]: no span");
+    await expect(call("addSpansToDataset", { dataset_name, span_ids: [one, two] })).rejects.toThrow("2 spans have");
+    await expect(call("addSpansToDataset", { dataset_name, span_ids: ["f"] })).rejects.toThrow(
+      'No span has the id "f"',
+    );
     const spans = [{ span_id: two, trace_id: traceIdOf(2), output: { a: "right" } }];
     expect(await call("addSpansToDataset", { dataset_name, span_ids: [one, one], spans })).toMatchObject({ added: 2 });
     const linked = db.selectFrom("dataset_examples").select("id").where("span_rowid", "is not", null);

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { parse } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { messageOf, ToolError, toValue } from "@spangate/core";
+import { messageOf, ToolError } from "@spangate/core";
 import type { NewExample } from "@spangate/tools";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { appFor, wholeNumber } from "../options.ts";
@@ -99,8 +99,11 @@ async function importFile(file: string, options: ImportOptions, command: Command
 
   await using app = await appFor(command);
   const name = options.name ?? parse(file).name;
-  const result = toValue(await app.call("createDataset", { name, examples, if_exists: "append" }));
-  const { added, skipped } = result as { added: number; skipped: number };
+  const { added, skipped } = await app.call<{ added: number; skipped: number }>("createDataset", {
+    name,
+    examples,
+    if_exists: "append",
+  });
   console.log(`${name}: ${added} added, ${skipped} skipped as duplicates`);
   for (const [part, names] of Object.entries(fields)) console.log(`  ${part}: ${names.join(", ") || "(none)"}`);
 }
@@ -114,7 +117,7 @@ async function exportFile(
   const { writeExampleFile } = await (await import("@spangate/tools")).loadExampleFiles();
   await using app = await appFor(command);
   const choice = { dataset_name: dataset, version_id: options.versionId, splits: options.split };
-  const { examples } = toValue(await app.call("getDatasetExamples", choice)) as { examples: NewExample[] };
+  const { examples } = await app.call<{ examples: NewExample[] }>("getDatasetExamples", choice);
   const lines = writeExampleFile(examples, options.format ?? formatOf(file ?? "") ?? "jsonl");
   const toFile = file !== undefined && file !== "-";
   await pipeline(lines, toFile ? createWriteStream(file) : process.stdout, { end: toFile }).catch((error: unknown) => {
