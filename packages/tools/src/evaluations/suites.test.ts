@@ -1,5 +1,5 @@
 import { type Store, time } from "@spangate/store";
-import { backends } from "@spangate/store/testing";
+import { backends, openTestPhoenix, openTestStore } from "@spangate/store/testing";
 import { describe, expect, test, vi } from "vitest";
 import { nextSlot } from "./schedules.ts";
 import { openEvaluations, startReplica } from "./test-setup.ts";
@@ -108,6 +108,21 @@ describe.each(backends)("benchmark suites on %s", (backend) => {
     await expect(app.call("updateBenchmark", { suite_id, models: { local: "none" } })).rejects.toThrow("No price");
     await expect(app.call("updateBenchmark", { suite_id, prompt: "New" })).rejects.toThrow('no parameter "prompt"');
     await expect(app.call("listBenchmarkRuns", { suite_id, limit: 201 })).rejects.toThrow("200");
+  });
+
+  test("with a Phoenix database attached, suites, jobs and spans live in the state database", async () => {
+    await using source = await openTestStore(backend);
+    await using store = await openTestPhoenix(source);
+    await using app = await openEvaluations(store, { script: () => "Paris" });
+    const { suite_id } = await app.call("createBenchmark", { ...suite, expected_output: "Paris" });
+    const { run_id } = await app.finish("triggerBenchmarkRun", { suite_id });
+    expect(await app.call("listBenchmarkRuns", { suite_id })).toMatchObject([{ run_id, passed: true }]);
+    expect(await store.state.selectFrom("span_annotations").select("score").execute()).toEqual([
+      { score: 100 },
+      { score: 100 },
+    ]);
+    expect(await store.db.selectFrom("spans").select("id").execute()).toEqual([]);
+    await expect(app.call("runExperiment", { prompt_identifier: "a", dataset_name: "b" })).rejects.toThrow("read-only");
   });
 
   const missSlots = (store: Store) =>
