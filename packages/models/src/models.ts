@@ -64,7 +64,7 @@ export function createModels({ store, providers: config, prices, env, limits, lo
     async embed(request, scope) {
       if (!providers.embeddingModel) {
         throw new ToolError(
-          "unavailable",
+          "not_found",
           "No embedding model is set up.",
           "Give a provider an embeddingModel in the config.",
         );

@@ -73,18 +73,18 @@ function resolveProvider(
   const apiKey = [entry.apiKey, ...variables.map((variable) => env[variable])].map((key) => key?.trim()).find(Boolean);
   if (!apiKey && (vendor || apiKeyEnv)) {
     return new ToolError(
-      "unavailable",
+      "not_found",
       `The provider ${name} has no API key.`,
       `Set ${variables[0] ?? `providers.${name}.apiKeyEnv in the config`} where Spangate runs, and restart it.`,
     );
   }
   if (/[^ -~]/.test([apiKey, ...Object.values(entry.headers)].join(""))) {
     const problem = `The API key or a header of the provider ${name} holds a character that HTTP cannot carry.`;
-    return new ToolError("unavailable", problem, "Copy it again, as one line of plain ASCII.");
+    return new ToolError("invalid_input", problem, "Copy it again, as one line of plain ASCII.");
   }
   const address = baseUrlSchema.safeParse(entry.baseUrl ?? (vendor && (env[vendor.urlVariable] || vendor.origin)));
   if (!address.success) {
-    return new ToolError("unavailable", `${vendor?.urlVariable} is not an http(s) URL without credentials.`);
+    return new ToolError("invalid_input", `${vendor?.urlVariable} is not an http(s) URL without credentials.`);
   }
   const given = address.data.replace(/\/+$/, "");
   // Anthropic's and Google's own clients read these variables without the version, and the AI SDK with it.

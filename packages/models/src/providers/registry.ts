@@ -52,7 +52,7 @@ export function openProviders(config: ProvidersConfig, env: Environment, prices?
   function missingProvider(name: string): ToolError {
     const problem = resolved.get(name);
     if (problem instanceof ToolError) return problem;
-    if (usable.length === 0) return new ToolError("unavailable", NO_PROVIDER);
+    if (usable.length === 0) return new ToolError("not_found", NO_PROVIDER);
     return new ToolError(
       "not_found",
       `There is no provider ${name} here, only ${providerNames.join(", ")}.`,

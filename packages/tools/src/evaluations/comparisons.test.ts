@@ -4,7 +4,7 @@ import { localProvider, startModelServer } from "@spangate/models/testing";
 import { backends } from "@spangate/store/testing";
 import { describe, expect, test, vi } from "vitest";
 import type { Retrieve } from "./context.ts";
-import { openEvaluations } from "./test-setup.ts";
+import { openEvaluations } from "./testing/replicas.ts";
 
 const both = { local: ["small", "large"] };
 const usage = { input: 1000, output: 500 };

@@ -1,7 +1,7 @@
 import { localProvider, startModelServer } from "@spangate/models/testing";
 import { backends } from "@spangate/store/testing";
 import { describe, expect, test, vi } from "vitest";
-import { openEvaluations, type Replica, startReplica } from "./test-setup.ts";
+import { openEvaluations, type Replica, startReplica } from "./testing/replicas.ts";
 
 const input = { prompt_identifier: "capital", dataset_name: "countries", models: { local: "small" } };
 

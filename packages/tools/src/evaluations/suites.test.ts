@@ -2,7 +2,7 @@ import { type Store, time } from "@spangate/store";
 import { backends, openTestPhoenix, openTestStore } from "@spangate/store/testing";
 import { describe, expect, test, vi } from "vitest";
 import { nextSlot } from "./schedules.ts";
-import { openEvaluations, startReplica } from "./test-setup.ts";
+import { openEvaluations, startReplica } from "./testing/replicas.ts";
 
 const suite = { name: "capitals", prompt: "Capital of France?", models: { local: ["small", "large"] } };
 

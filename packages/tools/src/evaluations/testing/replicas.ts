@@ -3,12 +3,12 @@ import { createModels, type JobsOptions, providersSchema, startJobs } from "@spa
 import { localProvider, type ModelServer, type Script, startModelServer } from "@spangate/models/testing";
 import type { Store } from "@spangate/store";
 import { openTestStore, type TestBackend } from "@spangate/store/testing";
-import { datasetTools } from "../datasets/tools.ts";
-import { experimentTools } from "../experiments/tools.ts";
-import { promptTools } from "../prompts/tools.ts";
-import { type TestTools, testCall, toolCaller } from "../testing/index.ts";
-import type { EvaluationContext, Retrieve } from "./context.ts";
-import { evaluationJobs, evaluationTools } from "./tools.ts";
+import { datasetTools } from "../../datasets/tools.ts";
+import { experimentTools } from "../../experiments/tools.ts";
+import { promptTools } from "../../prompts/tools.ts";
+import { type TestTools, testCall, toolCaller } from "../../testing/index.ts";
+import type { EvaluationContext, Retrieve } from "../context.ts";
+import { evaluationJobs, evaluationTools } from "../tools.ts";
 
 type Call = TestTools<EvaluationContext>["call"];
 
