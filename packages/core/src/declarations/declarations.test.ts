@@ -106,6 +106,14 @@ test("no name, text or tangle of references makes the declarations invalid", asy
   expect(typeErrors([...tools, upstream("new", {}), upstream("then", {})])).toEqual([]);
 });
 
+test("a short declaration gives up depth before outer keys, and optional keys before required ones", () => {
+  const wide = { properties: Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`key${index}`, {}])) };
+  const page = { properties: { rows: { type: "array", items: wide }, cursor: { type: "string" } } };
+  const text = signatureOf(upstream("list", { ...wide, required: ["key199"] }, page), "brief");
+  expect(text).toMatch(/args: \{key199: any; key0\?.* more \*\/ \[key: string\]: any\}/);
+  expect(text).toContain("Promise<{rows?: any[]; cursor?: string}>");
+});
+
 test("wide, deep and doubling schemas give short declarations", () => {
   const range = Array.from({ length: 20_000 }, (_, index) => `name${index}`);
   const twice = (next: number) => ({ properties: { a: { $ref: `#/$defs/${next}` }, b: { $ref: `#/$defs/${next}` } } });

@@ -6,8 +6,8 @@ import { declareNamed, type NamedTypes, type PrintStyle } from "./type-printer.t
 const details: Record<"brief" | "full", { summaryChars: number; input: PrintStyle; output: PrintStyle }> = {
   brief: {
     summaryChars: 200,
-    input: { depth: 3, chars: 500, noteChars: 0, broken: "unknown" },
-    output: { depth: 3, chars: 350, noteChars: 0, broken: "unknown" },
+    input: { depth: 3, chars: 700, noteChars: 0, broken: "unknown" },
+    output: { depth: 3, chars: 550, noteChars: 0, broken: "unknown" },
   },
   full: {
     summaryChars: 1200,

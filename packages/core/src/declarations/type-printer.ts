@@ -109,6 +109,7 @@ function printObject(printer: Printer, schema: Schema, depth: number): Printed {
     return { text: text === "any" ? "Record<string, any>" : `{[key: string]: ${text}}` };
   }
   const members: string[] = [];
+  properties.sort(([a], [b]) => Number(required.has(b)) - Number(required.has(a)));
   for (const [name, property] of properties) {
     printer.charsLeft -= name.length;
     if (printer.charsLeft <= 0) break;
@@ -119,7 +120,9 @@ function printObject(printer: Printer, schema: Schema, depth: number): Printed {
     const type = print(printer, property, depth + 1).text;
     members.push(`${note && `${comment(note)} `}${propertyKey(name)}${required.has(name) ? "" : "?"}: ${type}`);
   }
-  if (rest || patternProperties || members.length < properties.length) members.push("[key: string]: any");
+  const omitted = properties.length - members.length;
+  if (omitted > 0) members.push(`${comment(`${omitted} more`)} [key: string]: any`);
+  else if (rest || patternProperties) members.push("[key: string]: any");
   return { text: `{${members.join("; ")}}` };
 }
 
@@ -193,16 +196,21 @@ export interface TypeRequest {
 
 /** The TypeScript type of `root`, or of the part that `ref` points at. A free-form value is `any`, so that it needs no cast. */
 export function typeOf(root: unknown, request: TypeRequest, ref = "#"): string {
+  const { style, named } = request;
   const printer: Printer = {
     ...request,
     root,
     nameOfRef: new Map(),
     printedRefs: new Map(),
     openRefs: new Map(),
-    charsLeft: request.style.chars,
+    charsLeft: style.chars,
     nesting: 0,
   };
-  return printRef(printer, ref, 0).text;
+  const { text } = printRef(printer, ref, 0);
+  if (printer.charsLeft > 0 || style.depth <= 1) return text;
+  // All the outer keys with less detail say more than the first few with all of theirs.
+  for (const name of printer.nameOfRef.values()) named.delete(name);
+  return typeOf(root, { ...request, style: { ...style, depth: style.depth - 1 } }, ref);
 }
 
 export function declareNamed(named: NamedTypes): string[] {

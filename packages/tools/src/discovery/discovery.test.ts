@@ -53,6 +53,11 @@ test.each([
   expect(text.length).toBeLessThan(4000);
 });
 
+test("a delete comes first only when it is asked for", async () => {
+  expect(declared(await app.call("searchTools", { query: "prompt" }))).not.toContain("deletePrompt");
+  expect(declared(await app.call("searchTools", { query: "remove a prompt" }))[0]).toBe("deletePrompt");
+});
+
 test("a long list stays within what the model is shown, and names what it left out", async () => {
   const text = await app.call("searchTools", { query: "issue", limit: 50 });
   expect(Buffer.byteLength(text)).toBeLessThan(8000);

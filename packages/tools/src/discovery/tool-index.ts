@@ -11,6 +11,8 @@ export interface ToolIndex {
 const MOST_FIELD_CHARS = 1000;
 const MOST_QUERY_TERMS = 24;
 const SYNONYM_WEIGHT = 0.4;
+/** A query that only names a thing seldom wants it deleted. */
+const UNASKED_DELETE_WEIGHT = 0.5;
 /** A match this far below the best shares only a common word with the query. */
 const LEAST_SHARE_OF_BEST = 0.1;
 
@@ -54,11 +56,13 @@ export function indexTools(tools: readonly Tool<never>[]): ToolIndex {
     search(query, saved, isOpen) {
       holdSaved(saved);
       const terms = [...new Set(termsOf(query))].slice(0, MOST_QUERY_TERMS);
-      const hits = index.search([...terms, ...synonymsOf(terms)].join(" "), {
+      const expanded = [...terms, ...synonymsOf(terms)];
+      const hits = index.search(expanded.join(" "), {
         prefix: (term) => terms.includes(term) && term.length >= 3,
         fuzzy: (term) => (terms.includes(term) && term.length >= 5 ? 0.2 : false),
         boostTerm: (term) => (terms.includes(term) ? 1 : SYNONYM_WEIGHT),
       });
+      const asksToDelete = termsOf("delete").some((term) => expanded.includes(term));
       const wanted = query.trim().toLowerCase();
       const ranked = hits.flatMap(({ id, score, queryTerms }) => {
         const entry = entries.get(id) ?? indexedSaved.get(id);
@@ -67,7 +71,8 @@ export function indexTools(tools: readonly Tool<never>[]): ToolIndex {
         // MiniSearch multiplies by the number of terms matched, which would count each synonym as a word of the query.
         const words = queryTerms.filter((term) => terms.includes(term)).length;
         const credit = words + (queryTerms.length > words ? SYNONYM_WEIGHT : 0);
-        return [{ entry, named, score: (score / queryTerms.length) * credit }];
+        const weight = entry.tool.effect === "delete" && !asksToDelete ? UNASKED_DELETE_WEIGHT : 1;
+        return [{ entry, named, score: (score / queryTerms.length) * credit * weight }];
       });
       ranked.sort((a, b) => Number(b.named) - Number(a.named) || b.score - a.score);
       const least = (ranked[0]?.score ?? 0) * LEAST_SHARE_OF_BEST;

@@ -1,4 +1,4 @@
-import { type Caller, createPolicy, defaultLimits, JsonText, localCaller } from "@spangate/core";
+import { type Caller, createPolicy, defaultLimits, JsonText, localCaller, ToolError } from "@spangate/core";
 import { backends } from "@spangate/store/testing";
 import { describe, expect, test } from "vitest";
 import { openTestTools } from "../testing/index.ts";
@@ -79,6 +79,8 @@ describe.each(backends)("saved programs on %s", (backend) => {
     ] as const) {
       await expect(app.call("saveProgram", { ...slowest, ...change })).rejects.toThrow(problem);
     }
+    const checkSyntax = () => Promise.reject(new ToolError("syntax", "It does not parse."));
+    await expect(app.call("saveProgram", slowest, { checkSyntax })).rejects.toMatchObject({ code: "syntax" });
     expect(await app.call("listSavedPrograms")).toEqual([]);
   });
 

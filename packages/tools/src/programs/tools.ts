@@ -6,6 +6,8 @@ import { addProgramVersion, deleteProgramVersions, findSavedProgram, listLatestP
 
 export interface ProgramContext extends ToolContext {
   readonly runProgram: RunProgram;
+  /** Throws for code that does not parse. Without it, the first run finds that out. */
+  readonly checkSyntax?: (code: string) => void | Promise<void>;
 }
 
 const storable = z
@@ -38,7 +40,7 @@ const saveProgram = defineTool({
     input_schema: inputSchema.nullish().describe("JSON Schema of `input`"),
   }),
   output: summary.pick({ name: true, version: true }),
-  async run({ input_schema = null, ...draft }, context: ToolContext) {
+  async run({ input_schema = null, ...draft }, context: ProgramContext) {
     const { programBytes } = context.limits;
     if (Buffer.byteLength(draft.code) > programBytes) {
       throw new ToolError(
@@ -46,6 +48,7 @@ const saveProgram = defineTool({
         `The code is over ${programBytes} bytes (limits.programBytes), so it could not run.`,
       );
     }
+    await context.checkSyntax?.(draft.code);
     if (input_schema) await checkInputSchema(input_schema);
     return { name: draft.name, version: await addProgramVersion(context, { ...draft, input_schema }) };
   },
