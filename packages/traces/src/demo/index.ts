@@ -1,1 +1,2 @@
 export { type GeneratedTrace, type GenerateOptions, generateTraces } from "./generate.ts";
+export { demoOptions, loadDemo } from "./load.ts";

@@ -1,3 +1,86 @@
-import type { Command } from "commander";
+import { localCaller } from "@spangate/core";
+import type { ImportCounts, ImportMessage } from "@spangate/traces";
+import { type Command, InvalidArgumentError } from "commander";
+import { appFor } from "../options.ts";
+import { progressBar } from "../progress-bar.ts";
 
-export function importCommand(_program: Command): void {}
+const help = `
+Formats are told by content, and may be compressed with gzip or zstd: OTLP (JSON, JSON Lines, protobuf, Tempo),
+Jaeger, Phoenix's exports (REST, JSON Lines, Parquet), the SDKs' span dumps and console output, and TRAIL.
+A span that is already stored is left as it is. Exits with 1 if a file could not be read whole.
+
+Examples:
+  spangate import traces.jsonl.gz
+  spangate import --project trail-gaia traces/ labels/
+  python agent.py | spangate import --project agent -`;
+
+/** A file that is broken throughout would otherwise fill the screen. */
+const mostMessages = 100;
+
+export function importCommand(program: Command): void {
+  program
+    .command("import")
+    .description("read trace files into the store")
+    .argument("<path...>", "files, folders, or - for stdin")
+    .option(
+      "--project <name>",
+      "put the traces in this project (default: the one that their resource names)",
+      projectName,
+    )
+    .addHelpText("after", help)
+    .action(async (paths: string[], { project }: { project?: string }, command: Command) => {
+      const counts = await importFiles(paths, project, command);
+      console.log(summary(counts));
+      const keptNone = counts.added + counts.repeated === 0 && counts.rejected.length > 0;
+      if (counts.problems > 0 || keptNone) process.exitCode = 1;
+    });
+}
+
+function projectName(name: string): string {
+  if (name.trim() === "") throw new InvalidArgumentError("Give a name, or leave the option out.");
+  return name;
+}
+
+async function importFiles(paths: string[], project: string | undefined, command: Command): Promise<ImportCounts> {
+  const { importTraces, listSources } = await import("@spangate/traces");
+  const sources = await listSources(paths, () => process.stdin);
+  await using app = await appFor(command);
+  const { store, writer, limits } = app;
+  store.writable();
+  using bar = progressBar(
+    process.stderr,
+    sources.reduce((sum, { file }) => sum + (file?.bytes ?? Number.NaN), 0),
+  );
+  const told = { problem: 0, note: 0 };
+  const onMessage = ({ level, where, text }: ImportMessage): void => {
+    bar.clear();
+    told[level]++;
+    if (told[level] <= mostMessages)
+      console.error(printable(`${level === "note" ? "note" : "spangate"}: ${where}: ${text}`));
+    else if (told[level] === mostMessages + 1) console.error(`Further ${level}s are not shown.`);
+  };
+  return await importTraces(sources, {
+    store,
+    writer,
+    limits,
+    project,
+    caller: localCaller,
+    onMessage,
+    onProgress: bar.show,
+  });
+}
+
+function summary({ added, repeated, rejected, annotations, problems }: ImportCounts): string {
+  const total = rejected.reduce((sum, { count }) => sum + count, 0);
+  return [
+    `Spans: ${added} added, ${repeated} repeated, ${total} rejected.`,
+    ...rejected.map(({ count, reason, firstAt }) => printable(`  ${count} rejected: ${reason} (first in ${firstAt})`)),
+    ...(annotations > 0 ? [`Annotations: ${annotations}.`] : []),
+    ...(problems > 0 ? [`Not everything could be read: ${problems} ${problems === 1 ? "problem" : "problems"}.`] : []),
+  ].join("\n");
+}
+
+/** Messages quote files and their names, which must not drive the terminal. */
+function printable(text: string): string {
+  return text.replace(/\p{Cc}+/gu, " ");
+}
