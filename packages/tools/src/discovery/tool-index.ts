@@ -1,7 +1,7 @@
 import { isSchema, type Schema, type Tool } from "@spangate/core";
 import MiniSearch from "minisearch";
 import { type Entry, isSaved, toolEntry } from "./entries.ts";
-import { synonymsOf, termsOf } from "./words.ts";
+import { senseOf, termsOf, withSenses } from "./words.ts";
 
 export interface ToolIndex {
   /** The tools and these saved programs that match, best first. */
@@ -10,7 +10,8 @@ export interface ToolIndex {
 
 const MOST_FIELD_CHARS = 1000;
 const MOST_QUERY_TERMS = 24;
-const SYNONYM_WEIGHT = 0.4;
+/** What the very word adds to a match of its sense. */
+const SAME_WORD_WEIGHT = 0.2;
 /** A query that only names a thing seldom wants it deleted. */
 const UNASKED_DELETE_WEIGHT = 0.5;
 /** A match this far below the best shares only a common word with the query. */
@@ -38,7 +39,7 @@ export function indexTools(tools: readonly Tool<never>[]): ToolIndex {
   const index = new MiniSearch<Entry>({
     fields: ["name", "summary", "parameters"],
     extractField: fieldOf,
-    tokenize: termsOf,
+    tokenize: (text) => withSenses(termsOf(text)),
     searchOptions: { boost: { name: 3, parameters: 0.3 }, tokenize: (text) => text.split(" ") },
   });
   const entries = new Map(tools.map((tool) => [tool.name, toolEntry(tool)]));
@@ -56,21 +57,20 @@ export function indexTools(tools: readonly Tool<never>[]): ToolIndex {
     search(query, saved, isOpen) {
       holdSaved(saved);
       const terms = [...new Set(termsOf(query))].slice(0, MOST_QUERY_TERMS);
-      const expanded = [...terms, ...synonymsOf(terms)];
-      const hits = index.search(expanded.join(" "), {
-        prefix: (term) => terms.includes(term) && term.length >= 3,
-        fuzzy: (term) => (terms.includes(term) && term.length >= 5 ? 0.2 : false),
-        boostTerm: (term) => (terms.includes(term) ? 1 : SYNONYM_WEIGHT),
+      const isOrdinary = (term: string): boolean => terms.includes(term) && senseOf(term) === term;
+      const hits = index.search(withSenses(terms).join(" "), {
+        prefix: (term) => isOrdinary(term) && term.length >= 3,
+        fuzzy: (term) => (isOrdinary(term) && term.length >= 5 ? 0.2 : false),
+        boostTerm: (term) => (senseOf(term) === term ? 1 : SAME_WORD_WEIGHT),
       });
-      const asksToDelete = termsOf("delete").some((term) => expanded.includes(term));
+      const asksToDelete = terms.map(senseOf).includes("~delete");
       const wanted = query.trim().toLowerCase();
       const ranked = hits.flatMap(({ id, score, queryTerms }) => {
         const entry = entries.get(id) ?? indexedSaved.get(id);
         if (!entry || !isOpen(entry)) return [];
         const named = entry.names.some((name) => `.${name.toLowerCase()}`.endsWith(`.${wanted}`));
-        // MiniSearch multiplies by the number of terms matched, which would count each synonym as a word of the query.
-        const words = queryTerms.filter((term) => terms.includes(term)).length;
-        const credit = words + (queryTerms.length > words ? SYNONYM_WEIGHT : 0);
+        // MiniSearch multiplies by the number of terms matched, which would count a word and its sense as two.
+        const credit = new Set(queryTerms.map(senseOf)).size;
         const weight = entry.tool.effect === "delete" && !asksToDelete ? UNASKED_DELETE_WEIGHT : 1;
         return [{ entry, named, score: (score / queryTerms.length) * credit * weight }];
       });

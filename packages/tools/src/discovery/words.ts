@@ -4,7 +4,7 @@ const FILLERS = new Set(
   ),
 );
 
-/** Verbs that tools use for one act. A query's verb also finds its fellows, for less. */
+/** Verbs that tools use for one act. */
 const SYNONYMS = [
   ["create", "add", "new", "make", "insert", "upsert"],
   ["delete", "remove", "drop", "erase"],
@@ -39,9 +39,13 @@ export function termsOf(text: string): string[] {
     .map(stem);
 }
 
-export function synonymsOf(terms: readonly string[]): string[] {
-  return SYNONYMS.map((group) => group.map(stem))
-    .filter((group) => group.some((term) => terms.includes(term)))
-    .flat()
-    .filter((term) => !terms.includes(term));
+const SENSES = new Map(SYNONYMS.flatMap((group) => group.map((word) => [stem(word), `~${group[0]}`] as const)));
+
+/** A term that stands for all the synonyms of this one, so that a rare synonym counts no more than a common one. */
+export function senseOf(term: string): string {
+  return SENSES.get(term) ?? term;
+}
+
+export function withSenses(terms: readonly string[]): string[] {
+  return terms.flatMap((term) => [...new Set([term, senseOf(term)])]);
 }
