@@ -18,7 +18,7 @@ import { createModels, type Jobs, startJobs } from "@spangate/models";
 import { createSandbox } from "@spangate/sandbox";
 import { openStore, type Store } from "@spangate/store";
 import { evaluationJobs } from "@spangate/tools";
-import { createSpanWriter, type Ingest, openIngest, type SpanWriter, startRetention } from "@spangate/traces";
+import { createSpanWriter, type Ingest, loadDemo, openIngest, type SpanWriter, startRetention } from "@spangate/traces";
 import { type AppContext, builtInTools } from "./catalog.ts";
 import { type Config, type Environment, homeFile, loadConfig } from "./config.ts";
 import { createLog } from "./log.ts";
@@ -136,6 +136,9 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
     };
     return context;
   }
+
+  if (options.demo) await loadDemo(store, writer);
+  if (lifetime !== "command") store.warm();
 
   const opened = parts.move();
   return {

@@ -2,50 +2,81 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { messageOf, ToolError } from "@spangate/core";
+import { localCaller, messageOf, ToolError } from "@spangate/core";
 import type { App } from "../app.ts";
 import { surfaces } from "../mcp/surfaces.ts";
+import { type GrpcServer, startGrpc } from "../otlp/grpc.ts";
 import { isLoopback } from "./local-only.ts";
 import { createRoutes } from "./routes.ts";
 
 export interface ListenOptions {
   readonly host: string;
   readonly port: number;
+  /** Without one, the usual port is used if it is free. */
+  readonly grpcPort?: number;
   readonly mode: "code" | "direct";
 }
 
 export interface Listener extends AsyncDisposable {
   readonly url: string;
+  readonly grpcPort: number | undefined;
 }
 
 /** How long requests in flight get to finish when the server stops. */
 const GRACE_MS = 5000;
 
-export async function listen(app: App, { host, port, mode }: ListenOptions): Promise<Listener> {
+export async function listen(app: App, { host, port, grpcPort, mode }: ListenOptions): Promise<Listener> {
   if (!isLoopback(host))
     throw new ToolError("invalid_input", `${host} is not a loopback address.`, "Use --host 127.0.0.1.");
   const routes = createRoutes(app, surfaces[mode](app));
   // Idle connections outlast a load balancer's, so that it never sends a request down one that is closing.
   const server = createServer({ keepAliveTimeout: 75_000 }, getRequestListener(routes.fetch));
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
-    const cause = error.code === "EADDRINUSE" ? "it is in use" : messageOf(error);
-    throw new ToolError(
-      "unavailable",
-      `Cannot listen on ${host} port ${port}: ${cause}.`,
-      "Choose another with --port.",
-    );
+    throw cannotListen(host, port, "--port", error);
+  });
+  const grpc = await listenForGrpc(app, host, grpcPort).catch((error: unknown) => {
+    server.close();
+    throw error;
   });
   const url = `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   app.publicUrl = url;
   return {
     url,
+    grpcPort: grpc?.port,
     async [Symbol.asyncDispose]() {
       const closed = once(server.close(), "close");
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
       const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS + 2000);
-      await Promise.all([app.runs.close(GRACE_MS), closed]);
+      await Promise.all([app.runs.close(GRACE_MS), grpc?.close(), closed]);
       clearInterval(sweep);
       clearTimeout(deadline);
     },
   };
+}
+
+const USUAL_GRPC_PORT = 4317;
+
+async function listenForGrpc(
+  { ingest, limits, log }: App,
+  host: string,
+  asked: number | undefined,
+): Promise<GrpcServer | undefined> {
+  const port = asked ?? USUAL_GRPC_PORT;
+  try {
+    return await startGrpc({ host, port, ingest, authenticate: async () => localCaller, limits, log });
+  } catch (error) {
+    const failure = cannotListen(host, port, "--grpc-port", error as NodeJS.ErrnoException);
+    if (asked !== undefined) throw failure;
+    log.warn({}, `OTLP over gRPC is off. ${failure.message} ${failure.hint}`);
+    return undefined;
+  }
+}
+
+function cannotListen(host: string, port: number, option: string, error: NodeJS.ErrnoException): ToolError {
+  const cause = error.code === "EADDRINUSE" ? "it is in use" : messageOf(error);
+  return new ToolError(
+    "unavailable",
+    `Cannot listen on ${host} port ${port}: ${cause}.`,
+    `Choose another with ${option}.`,
+  );
 }

@@ -4,6 +4,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { App } from "../app.ts";
 import { mcpRoutes } from "../mcp/http.ts";
 import type { Surface } from "../mcp/surfaces.ts";
+import { otlpRoutes } from "../otlp/routes.ts";
 import { jsonReply } from "../runs/json-reply.ts";
 import { runOrResume } from "../runs/run-input.ts";
 import type { RunState } from "../runs/runs.ts";
@@ -48,6 +49,7 @@ export function createRoutes(app: App, surface: Surface): Hono<ServerEnv> {
     return next();
   });
   routes.route("/", mcpRoutes(app, surface));
+  routes.route("/", otlpRoutes(app));
   routes.get("/metrics", (c) =>
     c.text(metricsText(app), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
   );

@@ -35,6 +35,7 @@ export interface TestServer extends AsyncDisposable {
   readonly app: App;
   readonly home: TestHome;
   readonly url: string;
+  readonly grpcPort: number | undefined;
   /** Every line that the server logged. */
   readonly logged: readonly string[];
   /** The reply of `POST /api/run`. */
@@ -83,13 +84,16 @@ export async function startTestServer({
       env: { ...home.options.env, ...options.env },
     }),
   );
-  const { url } = parts.use(await listen(app, { host: "127.0.0.1", port: 0, mode: "code", ...options }));
+  const { url, grpcPort } = parts.use(
+    await listen(app, { host: "127.0.0.1", port: 0, grpcPort: 0, mode: "code", ...options }),
+  );
   const run = (code: string): Promise<Untyped> => postJson(`${url}/api/run`, { code });
   const started = parts.move();
   return {
     app,
     home,
     url,
+    grpcPort,
     logged,
     run,
     async value(code) {

@@ -25,7 +25,8 @@ export function serveCommand(program: Command): void {
       await using app = await serverApp(command, options, "serve");
       const { listen } = await import("../../http/listen.ts");
       await using listener = await listen(app, options);
-      console.log(`Spangate is listening on ${listener.url} (MCP at /mcp, OTLP at /v1/traces)`);
+      const grpc = listener.grpcPort ? `, OTLP/gRPC on port ${listener.grpcPort}` : "";
+      console.log(`Spangate is listening on ${listener.url} (MCP at /mcp, OTLP at /v1/traces${grpc})`);
       if (options.tour) await (await import("../tour.ts")).tour(listener.url);
       await untilAborted(stop);
     });
