@@ -82,6 +82,18 @@ describe("a SQLite file", () => {
     expect(await names(store)).toEqual(["first", "second"]);
   });
 
+  test("that is full refuses a write as retryable, and takes it once there is room", async () => {
+    await using store = await openTestStore("sqlite");
+    const write = () => store.db.transaction().execute((db) => addSampleSpans({ ...store, db }, "a", 200));
+    await sql`pragma max_page_count = 1`.execute(store.db);
+    await expect(write()).rejects.toMatchObject({ code: "unavailable" });
+    expect(await names(store)).toEqual([]);
+
+    await sql`pragma max_page_count = 100000`.execute(store.db);
+    await write();
+    expect(await names(store)).toEqual(["a"]);
+  });
+
   test("is analysed by itself as it grows", async () => {
     await using store = await openTestStore("sqlite");
     await store.db.transaction().execute((db) => addSampleSpans({ ...store, db }, "a", 200));

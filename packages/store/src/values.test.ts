@@ -1,7 +1,7 @@
 import { localCaller } from "@spangate/core";
 import { describe, expect, test } from "vitest";
-import { insertMany, json, time } from "./index.ts";
-import { backends, openTestStore } from "./testing/index.ts";
+import { type Expression, insertMany, json, type SqlBool, sql, time } from "./index.ts";
+import { addSampleSpans, backends, openTestStore } from "./testing/index.ts";
 
 const model = { name: "m", provider: "p", name_pattern: "m", is_built_in: true };
 
@@ -59,6 +59,40 @@ describe.each(backends)("values on %s", (backend) => {
     expect(await traces(["a"])).toEqual([{ latency_ms: 1000.001 }]);
     expect(await traces(["b"])).toEqual([]);
     expect(await traces([])).toEqual([]);
+  });
+
+  test("a NUL or half a surrogate pair does not fail a write", async () => {
+    await using store = await openTestStore(backend);
+    await addSampleSpans(store, "a", 2);
+    const changed = await store.db
+      .updateTable("span_annotations")
+      .set({ label: "a\0b", metadata: json({ text: "a\0b\ud83d 😀" }) })
+      .returning(["label", "metadata"])
+      .execute();
+    const [nul, half] = backend === "sqlite" ? ["\0", "\ud83d"] : ["\ufffd", "\ufffd"];
+    expect(changed).toEqual([{ label: `a${nul}b`, metadata: { text: `a${nul}b${half} 😀` } }]);
+  });
+
+  test("the backend's predicates take their arguments as data", async () => {
+    await using store = await openTestStore(backend);
+    const { backend: on, db } = store;
+    await insertMany(db, "projects", [{ name: "100% Up" }, { name: "1000 up" }]);
+    const where = async (test: Expression<SqlBool>) =>
+      (await db.selectFrom("projects").select("id").where(test).orderBy("id").execute()).map((row) => row.id);
+
+    expect(await where(on.contains(sql.ref("name"), "0% uP"))).toEqual([1]);
+    expect(await where(on.isAnyOf(sql.ref("name"), ["1000 up", "'"]))).toEqual([2]);
+    expect(
+      await where(
+        on.isAnyOf(
+          sql.ref("id"),
+          Array.from({ length: 70_000 }, (_, n) => n),
+        ),
+      ),
+    ).toEqual([1, 2]);
+    expect(await where(on.isAnyOf(sql.ref("id"), []))).toEqual([]);
+    expect(await where(on.arrayHas(json(["x"]), "x"))).toEqual([1, 2]);
+    expect(await where(on.arrayHas(json(["xy"]), "x"))).toEqual([]);
   });
 
   test("more rows than one statement takes are all inserted and returned", async () => {

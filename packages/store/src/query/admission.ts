@@ -42,7 +42,10 @@ export class Admission {
     const { promise, resolve, reject } = Promise.withResolvers<string>();
     const ticket: Ticket = {
       callerId,
-      stop: reject,
+      stop: (reason) => {
+        this.#queued.delete(ticket);
+        reject(reason);
+      },
       start() {
         const { result, stop } = start();
         ticket.stop = stop;
@@ -68,7 +71,6 @@ export class Admission {
       this.#totals.secondsTotal += (performance.now() - started) / 1000;
       clearTimeout(timer);
       signal?.removeEventListener("abort", cancel);
-      this.#queued.delete(ticket);
       this.#running.delete(ticket);
       this.#admit();
     }
@@ -79,9 +81,7 @@ export class Admission {
   }
 
   stopAll(reason: ToolError): void {
-    const tickets = [...this.#queued, ...this.#running];
-    this.#queued.clear();
-    for (const ticket of tickets) ticket.stop(reason);
+    for (const ticket of [...this.#queued, ...this.#running]) ticket.stop(reason);
   }
 
   #admit(): void {

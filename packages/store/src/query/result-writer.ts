@@ -60,11 +60,11 @@ export class ResultWriter {
     return text;
   }
 
-  /** A number in decimal digits. */
-  exact(digits: string, column: number): string {
+  /** An integer, or a number in decimal digits. */
+  exact(digits: bigint | string, column: number): string {
     const value = Number(digits);
     if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return String(value);
-    return /\d/.test(digits) ? this.#asText(digits, column, "integers past 2^53") : this.float(value, column);
+    return /\d/.test(`${digits}`) ? this.#asText(`${digits}`, column, "integers past 2^53") : this.float(value, column);
   }
 
   float(value: number, column: number): string {
@@ -76,7 +76,8 @@ export class ResultWriter {
   }
 
   time(text: string): string {
-    return JSON.stringify(toIsoTime(text) ?? text);
+    const iso = toIsoTime(text);
+    return iso ? `"${iso}"` : JSON.stringify(text);
   }
 
   /** Text that is known to be valid JSON. */

@@ -1,8 +1,10 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { messageOf, ToolError } from "@spangate/core";
 import type { QueryResult } from "kysely";
-import { toIsoTime } from "../iso-time.ts";
+import { storedTime, toIsoTime } from "../iso-time.ts";
 import { parseJson } from "../parse-json.ts";
 import { Encoded } from "../values.ts";
+import { resultCodes, sqliteCode } from "./result-codes.ts";
 
 type Decode = (value: unknown) => unknown;
 
@@ -14,8 +16,6 @@ interface Prepared {
 
 /** A prepared statement takes memory in proportion to its text, so the cache is bounded by text. */
 const cachedSqlChars = 512 * 1024;
-
-const storedTime = /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6}$/;
 
 const decodeTime: Decode = (value) => toIsoTime(String(value)) ?? value;
 
@@ -45,6 +45,17 @@ export class SqliteHandle {
   }
 
   run<Row>(text: string, parameters: readonly unknown[] = []): QueryResult<Row> {
+    try {
+      return this.#execute(text, parameters);
+    } catch (error) {
+      const code = sqliteCode(error);
+      if (code !== resultCodes.full && code !== resultCodes.ioError) throw error;
+      const message = `The store's disk failed: ${messageOf(error)}.`;
+      throw new ToolError("unavailable", message, "Free some space on it, then try again.", { cause: error });
+    }
+  }
+
+  #execute<Row>(text: string, parameters: readonly unknown[]): QueryResult<Row> {
     const { statement, columns } = this.#prepare(text);
     const values = parameters.map(encode);
     if (!columns) {

@@ -26,7 +26,7 @@ function cellEncoder(writer: ResultWriter, { columns }: Statement): (cell: SQLOu
     switch (typeof cell) {
       case "bigint":
         if (type === "boolean" && (cell === 0n || cell === 1n)) return String(cell === 1n);
-        return writer.exact(String(cell), column);
+        return writer.exact(cell, column);
       case "number":
         return writer.float(cell, column);
       case "string":

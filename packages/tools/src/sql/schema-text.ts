@@ -73,10 +73,17 @@ function tableText({ name, note, columns }: CatalogTable, { dialect }: Store, de
   ].join("\n");
 }
 
-function header({ dialect, attached }: Store): string {
+const dialectNames = { sqlite: "SQLite", postgres: "PostgreSQL" };
+
+function header({ dialect, attached, stateBackend }: Store): string {
   return [
-    `-- ${dialect === "sqlite" ? "SQLite" : "PostgreSQL"}${attached ? ", an attached Phoenix database" : ""}. executeSql(sql, params) runs one SELECT; parameters are ?.`,
+    `-- ${dialectNames[dialect]}${attached ? ", an attached Phoenix database" : ""}. executeSql(sql, params) runs one SELECT; parameters are ?.`,
     "-- Times are UTC and compare with ISO 8601 text. Added functions: percentile(x, 0..100), median(x), time_bucket('10 minutes', time).",
+    ...(attached
+      ? [
+          `-- Spangate's own tables, such as program_runs, are in a separate ${dialectNames[stateBackend.dialect]} database and cannot be joined to Phoenix's.`,
+        ]
+      : []),
   ].join("\n");
 }
 
