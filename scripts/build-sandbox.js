@@ -22,6 +22,8 @@ export async function buildSandbox(root, forNode) {
       outdir,
       entryNames: "[name]",
       entryPoints: ["worker/sandbox.worker.ts", "worker/watchdog.ts"].map((file) => `packages/sandbox/src/${file}`),
+      // A process keeps its source in memory.
+      minifyWhitespace: true,
       // isolated-vm finds its binary beside its own file.
       define: { ...forNode.define, __dirname: "import.meta.dirname" },
     }),

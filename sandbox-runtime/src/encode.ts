@@ -25,6 +25,7 @@ export interface Encoding {
 
 /** The value as JSON text, with nothing lost unless `encoding.changed` has heard of it. */
 export function encode(root: unknown, encoding: Encoding): string {
+  if (isFlat(root)) return stringify(root);
   const parents: unknown[] = [];
   const path: (string | number)[] = [];
   const where = (): string => path.map(step).join("");
@@ -49,7 +50,7 @@ export function encode(root: unknown, encoding: Encoding): string {
     let result = array;
     for (let index = 0; index < array.length; index++) {
       const item = array[index];
-      if (isScalar(item)) continue;
+      if (isFlat(item)) continue;
       const converted = child(index, item);
       if (converted === item) continue;
       if (result === array) result = Array.from(array);
@@ -139,6 +140,14 @@ function isScalar(value: unknown): boolean {
   return typeof value === "number"
     ? value - value === 0
     : typeof value === "string" || typeof value === "boolean" || value === null;
+}
+
+/** A scalar or a plain object of scalars, such as a row: most of what is ever encoded. */
+function isFlat(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return isScalar(value);
+  if (getPrototypeOf(value) !== objectPrototype) return false;
+  for (const key in value) if (!isScalar((value as Record<string, unknown>)[key])) return false;
+  return getOwnPropertySymbols(value).length === 0;
 }
 
 function isIterable(value: object): value is Iterable<unknown> {

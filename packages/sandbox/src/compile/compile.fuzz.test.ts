@@ -85,14 +85,14 @@ const token = fc.constantFrom(
   ...["export default", "module.exports =", "function main() {}", "async () =>", "import.meta", "a.forEach(f)", "{}"],
 );
 
-test("any text is a syntax error or becomes exactly one function", { timeout }, () => {
-  fc.assert(
+test("any text is a syntax error or becomes exactly one function", { timeout }, async () => {
+  await fc.assert(
     fc.property(fc.array(token, { maxLength: 10 }), fc.constantFrom("", " "), (tokens, gap) => {
       const compiled = compile(tokens.join(gap), "run");
-      if (!compiled.ok) return expect(compiled.error).toMatchObject({ code: "syntax", message: expect.any(String) });
+
       // The text of the function that the source evaluates to is the whole source: nothing broke out of the wrapper.
-      expect(`(${new Script(compiled.source).runInThisContext()})`).toBe(compiled.source);
-      return undefined;
+      if (compiled.ok) expect(`(${new Script(compiled.source).runInThisContext()})`).toBe(compiled.source);
+      else expect(compiled.error).toMatchObject({ code: "syntax", message: expect.any(String) });
     }),
     { ...settings, numRuns: settings.numRuns * 10 },
   );

@@ -21,11 +21,8 @@ const MAYBE_TYPE_ARGUMENTS = /[^=]>\s*[(`/]/;
 
 /** Plain JavaScript, which most programs are, is parsed once and never meets the type stripper. */
 export function parseProgram(source: string): Parsed {
-  const asJavaScript = (): Parsed => ({ text: source, tree: parse(source, parserOptions) });
-  const asTypeScript = (): Parsed => {
-    const text = stripTypes(source);
-    return { text, tree: parse(text, parserOptions) };
-  };
+  const asJavaScript = (): Parsed => parseJavaScript(source);
+  const asTypeScript = (): Parsed => parseJavaScript(stripTypes(source));
   const ambiguous = MAYBE_TYPE_ARGUMENTS.test(source);
   try {
     return ambiguous ? asTypeScript() : asJavaScript();
@@ -41,6 +38,14 @@ export function parseProgram(source: string): Parsed {
 
 export function lineAt(text: string, offset: number): number {
   return getLineInfo(text, offset).line;
+}
+
+function parseJavaScript(text: string): Parsed {
+  // `-->` is a comment only at the start of a line, and the first line shares its start with the wrapper.
+  const onComment = (_block: boolean, _body: string, start: number): void => {
+    if (text.startsWith("-->", start)) throw new CompileError("SyntaxError: Unexpected token", lineAt(text, start));
+  };
+  return { text, tree: parse(text, { ...parserOptions, onComment }) };
 }
 
 function stripTypes(source: string): string {

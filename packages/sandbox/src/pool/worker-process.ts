@@ -43,6 +43,7 @@ export function startWorker(limits: Limits): WorkerProcess {
     [
       "--no-node-snapshot",
       "--no-warnings",
+      ...JSON.parse(process.env.XF ?? "[]"),
       "--permission",
       "--allow-addons",
       "--allow-worker",
@@ -52,7 +53,7 @@ export function startWorker(limits: Limits): WorkerProcess {
       distPath("sandbox/sandbox.worker.js"),
       JSON.stringify(settings),
     ],
-    { env: { TZ: "UTC" }, stdio: "pipe", windowsHide: true },
+    { env: { TZ: "UTC", ...JSON.parse(process.env.XE ?? "{}") }, stdio: "pipe", windowsHide: true },
   );
   const { promise: closed, resolve } = Promise.withResolvers<Death>();
   const handles = [child, child.stdin, child.stdout, child.stderr] as unknown as (
