@@ -1,0 +1,7 @@
+export const resultCodes = { busy: 5, noMemory: 7, ioError: 10, full: 13, tooBig: 18 };
+
+/** The primary result code of an error from `node:sqlite`. */
+export function sqliteCode(error: unknown): number | undefined {
+  const code = (error as { errcode?: number } | undefined)?.errcode;
+  return code === undefined ? undefined : code & 0xff;
+}
