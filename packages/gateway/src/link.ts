@@ -11,6 +11,7 @@ import { httpStatusOf } from "./failure.ts";
 import type { Credentials } from "./oauth/credentials.ts";
 import { storedTokens } from "./oauth/tokens.ts";
 import type { Secrets } from "./secrets.ts";
+import { shieldToolLists } from "./tools/listing.ts";
 import { httpTransport } from "./transports/http.ts";
 import type { ReplyCap } from "./transports/reply-cap.ts";
 import { ChildTransport } from "./transports/stdio.ts";
@@ -85,6 +86,7 @@ async function connect(options: LinkOptions, approach: Approach): Promise<Link> 
   let retired = false;
 
   const transport = transportFor(options, approach, end);
+  shieldToolLists(transport);
   const client = new Client(
     { name: "spangate", version: options.version },
     {

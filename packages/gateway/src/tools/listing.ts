@@ -1,9 +1,17 @@
-import type { Client, RequestOptions } from "@modelcontextprotocol/client";
+import type { Client, RequestOptions, Transport } from "@modelcontextprotocol/client";
 import { z } from "zod";
 
-const schema = z.record(z.string(), z.unknown());
+/** Far deeper than any real schema, and far from the depth at which serialising one overflows the stack. */
+const MOST_DEPTH = 200;
 
-/** The SDK refuses a whole list for one odd tool. Here a tool needs only a name, and loses only its odd parts. */
+function nestsWithin(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth > 0 && Object.values(value).every((part) => nestsWithin(part, depth - 1));
+}
+
+const schema = z.record(z.string(), z.unknown()).refine((value) => nestsWithin(value, MOST_DEPTH));
+
+/** A tool needs only a name, and loses only its odd parts. */
 const toolSchema = z.object({
   name: z.string().min(1),
   title: z.string().optional().catch(undefined),
@@ -15,7 +23,7 @@ const toolSchema = z.object({
 });
 
 const pageSchema = z.object({
-  tools: z.array(z.unknown()),
+  unjudged: z.array(z.unknown()),
   nextCursor: z.string().nullish(),
   ttlMs: z.number().optional().catch(undefined),
 });
@@ -31,6 +39,17 @@ export interface Listing {
 const MOST_TOOLS = 10_000;
 const FRESH_MS = { least: 1000, most: 30_000 };
 
+/** The SDK refuses a whole list for one odd tool, so the list passes it under another key. Call this before connecting. */
+export function shieldToolLists(transport: Transport): void {
+  const next = transport.onmessage;
+  transport.onmessage = (message) => {
+    if ("result" in message && Array.isArray(message.result.tools) && !("content" in message.result)) {
+      Object.assign(message.result, { unjudged: message.result.tools, tools: [] });
+    }
+    next?.(message);
+  };
+}
+
 export async function listTools(client: Client, options: RequestOptions): Promise<Listing> {
   const tools = new Map<string, ListedTool>();
   const cursors = new Set<string | undefined>();
@@ -39,7 +58,7 @@ export async function listTools(client: Client, options: RequestOptions): Promis
   while (client.getServerCapabilities()?.tools && !cursors.has(cursor)) {
     cursors.add(cursor);
     const page = await client.request({ method: "tools/list", params: { cursor } }, pageSchema, options);
-    for (const entry of page.tools) {
+    for (const entry of page.unjudged) {
       const { data } = toolSchema.safeParse(entry);
       if (data && !tools.has(data.name)) tools.set(data.name, data);
     }

@@ -1,6 +1,7 @@
+import { json } from "node:stream/consumers";
 import { createPolicy, isIdentifier, signatureOf, spellingOf } from "@spangate/core";
 import { afterAll, expect, test } from "vitest";
-import { mockTool, openTestGateway, readOnly, startHttpMock } from "../testing/index.ts";
+import { listen, mockTool, openTestGateway, readOnly, startHttpMock } from "../testing/index.ts";
 
 const oddNames = ["get-profile", "get_profile", "a.b", "2fa", "delete", "then", "__proto__", "検索", "list-issues"];
 const tree = { type: "object", properties: { children: { type: "array", items: { $ref: "#" } } } };
@@ -82,6 +83,33 @@ test.each([
 ])("the result %j is the value %j, and whole with #raw", async (result, value) => {
   expect(await gateway.call("mcp.up.reply", { result })).toEqual(value);
   expect(await gateway.call("mcp.up.reply#raw", { result })).toEqual(result);
+});
+
+test("structured content needs no content beside it", async () => {
+  expect(await gateway.call("mcp.up.reply", { result: { structuredContent: { a: 1 } } })).toEqual({ a: 1 });
+});
+
+test.each(["2025-06-18", "2026-07-28"])("in %s, an odd or bottomless tool does not spoil the list", async (version) => {
+  const bottomless = `${'{"items":'.repeat(20_000)}{}${"}".repeat(20_000)}`;
+  const tools = `[{"name":"deep","inputSchema":${bottomless}},{"name":"odd","inputSchema":[]},7]`;
+  const capabilities = { tools: {} };
+  const common = { resultType: "complete", ttlMs: 0, cacheScope: "private", capabilities };
+  await using server = await listen(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const { id, method } = (await json(request)) as { id?: number; method: string };
+    if (id === undefined) return response.writeHead(202).end();
+    const results: Record<string, object> = {
+      "server/discover": { ...common, supportedVersions: [version] },
+      initialize: { protocolVersion: version, capabilities, serverInfo: { name: "odd", version: "1" } },
+      "tools/list": { ...common, tools: "TOOLS" },
+      "tools/call": { resultType: "complete", content: [text("done")] },
+    };
+    const reply = JSON.stringify({ jsonrpc: "2.0", id, result: results[method] }).replace('"TOOLS"', tools);
+    return response.writeHead(200, { "content-type": "application/json" }).end(reply);
+  });
+  await using odd = openTestGateway({ up: { url: server.origin } });
+  expect([await odd.call("mcp.up.deep"), await odd.call("mcp.up.odd")]).toEqual(["done", "done"]);
+  expect(odd.status()).toMatchObject([{ protocolVersion: version, tools: 2 }]);
 });
 
 test("a tool's own error is thrown, in either form", async () => {
