@@ -33,11 +33,11 @@ test("run exits with 1 and names the cause when the program or its file is at fa
 });
 
 test("sql prints a table, JSON, or CSV whose text stays text", async () => {
-  const statement = "SELECT -1 AS n, '=1+1' AS \"@name\", NULL AS nothing, 'a,b' AS pair";
+  const statement = "SELECT -1 AS n, '=1+1' AS \"@name\", NULL AS missing, 'a,b' AS pair";
   expect((await runCli(home, ["sql", statement])).stdout).toBe(
-    " n  @name  nothing  pair\n--  -----  -------  ----\n-1  =1+1      NULL  a,b\n",
+    " n  @name  missing  pair\n--  -----  -------  ----\n-1  =1+1      NULL  a,b\n",
   );
-  expect((await runCli(home, ["sql", "--csv", statement])).stdout).toBe(`n,'@name,nothing,pair\n-1,'=1+1,,"a,b"\n`);
+  expect((await runCli(home, ["sql", "--csv", statement])).stdout).toBe(`n,'@name,missing,pair\n-1,'=1+1,,"a,b"\n`);
   expect(JSON.parse((await runCli(home, ["sql", "--json", statement])).stdout).rows[0].n).toBe(-1);
   expect(await runCli(home, ["sql", "DELETE FROM spans"])).toMatchObject({ status: 1, stdout: "" });
 });

@@ -2,9 +2,11 @@ import { type ErrorCode, localCaller, publicError, ToolError } from "@spangate/c
 import { Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { App } from "../app.ts";
+import { artifactRoutes } from "../artifacts/routes.ts";
 import { mcpRoutes } from "../mcp/http.ts";
 import type { Surface } from "../mcp/surfaces.ts";
 import { otlpRoutes } from "../otlp/routes.ts";
+import { pageRoutes } from "../pages/routes.tsx";
 import { jsonReply } from "../runs/json-reply.ts";
 import { runOrResume } from "../runs/run-input.ts";
 import type { RunState } from "../runs/runs.ts";
@@ -80,5 +82,7 @@ export function createRoutes(app: App, surface: Surface): Hono<ServerEnv> {
       }),
     );
   });
+  routes.route("/", artifactRoutes(app));
+  routes.route("/", pageRoutes(app, surface));
   return routes;
 }

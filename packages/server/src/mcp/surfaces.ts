@@ -8,6 +8,7 @@ import { describeRunProgram, instructions } from "./description.ts";
 
 /** The MCP tools of one `--mode`. */
 export interface Surface {
+  readonly mode: "code" | "direct";
   readonly instructions: string;
   /** The tool that takes `{resume}`. */
   readonly resumeTool: string;
@@ -23,6 +24,7 @@ function codeSurface(app: App): Surface {
   const { limits, policy } = app;
   const servers = Object.keys(app.config.mcpServers);
   return {
+    mode: "code",
     instructions,
     resumeTool: "run_program",
     budgetBytes: limits.shownBytes,
@@ -56,6 +58,7 @@ function directSurface(app: App): Surface {
     return catalog.list().filter((tool) => !refusal(tool, { caller, policy }));
   };
   return {
+    mode: "direct",
     instructions:
       "Spangate holds LLM traces, annotations, prompts, datasets, experiments and evaluations, and fronts other MCP servers.",
     resumeTool: "resumeCall",

@@ -1,5 +1,5 @@
 import { backends } from "@spangate/store/testing";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { connectClient, startTestServer } from "../testing/index.ts";
 import { preview } from "./preview.ts";
