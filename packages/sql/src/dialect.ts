@@ -54,5 +54,7 @@ export interface DialectFacts {
   operator(operator: Operator, checking: Checking): Expr;
   /** Makes values that are compared with each other, none of them a time, comparable. */
   comparable(values: readonly Expr[], checking: Checking): readonly Expr[];
+  /** Keys that must come before this value for it to sort as it does on the other engine. */
+  sortsAfter(value: Expr, checking: Checking): readonly Expr[];
   readonly collations: ReadonlySet<string>;
 }

@@ -1,4 +1,5 @@
-import { selectOf, typed } from "../nodes.ts";
+import { selectOf, stringOf, typed } from "../nodes.ts";
+import { excerpt, refuse } from "../refusals.ts";
 import type { Expr, Item, List, Operator, Subquery } from "../tree.ts";
 import type { Checking } from "./checking.ts";
 import { comparableTimes, noteBareDate } from "./times.ts";
@@ -6,6 +7,8 @@ import { isTime } from "./types.ts";
 
 export const isComparison = (op: string): boolean =>
   /^([=<>]|<[=>]|>=|IS( NOT)?( DISTINCT FROM)?|(NOT )?(IN|BETWEEN( SYMMETRIC)?))$/.test(op);
+
+export const isOrdering = (op: string): boolean => /^[<>]=?$|BETWEEN/.test(op);
 
 const isRow = (value: Expr): value is List => value.kind === "list" && (value.form === "" || value.form === "ROW");
 
@@ -58,6 +61,13 @@ function comparedOperands({ op, args, quantifier }: Operator, checking: Checking
 
 export function checkComparison(node: Operator, checking: Checking): Expr {
   noteBareDate(node.op, node.args, checking);
+  const quoted = node.args.map(stringOf).find((written) => /^-?\d+(\.\d+)?$/.test(written ?? ""));
+  if (quoted && isOrdering(node.op) && node.args.some(({ type }) => type === "extracted")) {
+    refuse(
+      `'${excerpt(quoted)}' is text, so a number from JSON would not be compared with it by size.`,
+      "Write the number without quotes. To compare as text, write CAST(x AS text).",
+    );
+  }
   const args = comparedOperands(node, checking);
   return typed(checking.dialect.operator({ ...node, args }, checking), "boolean");
 }

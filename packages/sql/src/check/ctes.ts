@@ -65,17 +65,23 @@ export function checkCtes(query: Query, around: Surroundings): { ctes?: Cte[]; s
       entry.rows = { name, outputs: columns };
       return columns.map(({ slot }) => slot);
     };
-    // Later rounds may give a time in another form than the first, or a value where it gave NULL.
-    const unsure = (output: Output): Output =>
-      output.type === "time"
-        ? { ...output, type: "timeText" }
-        : output.type === "null"
-          ? { ...output, type: undefined }
-          : output;
+    let final: readonly Output[] = [];
+    // What a round reads of the one before, every part of the UNION has to give.
+    const readBack = new Set<number>();
+    const earlierRound = (output: Output, at: number): Output => ({
+      ...output,
+      type: output.type === "null" ? undefined : output.type,
+      require() {
+        if (readBack.has(at)) return;
+        readBack.add(at);
+        final[at]?.require();
+      },
+    });
     entry.started = true;
-    const { query: body, outputs } = checkQuery(written.query, { ...around, ctes: scopeAt(entry.position) }, (first) =>
-      offer(first.map(unsure)),
-    );
+    const inside = { ...around, ctes: scopeAt(entry.position) };
+    const { query: body, outputs } = checkQuery(written.query, inside, (first) => offer(first.map(earlierRound)));
+    final = outputs;
+    for (const at of readBack) outputs[at]?.require();
     entry.checked = { name, columns: offer(outputs), materialized: written.materialized, query: body };
   }
 

@@ -54,5 +54,5 @@ export function checkArrow(node: Operator, checking: Checking): Expr {
   const isPath = /^\$($|[.[])/.test(written);
   const keys = isPath ? parseJsonPath(written) : json?.dotted && written.includes(".") ? [written] : undefined;
   if (json && keys) return readJson(json, keys, as, checking);
-  return { ...node, type: as, dotted: as === "json" && json?.dotted };
+  return { ...checking.dialect.operator(node, checking), type: as, dotted: as === "json" && json?.dotted };
 }

@@ -32,7 +32,7 @@ export function paramValue(index: number, checking: Checking): Expr {
   const value = checking.params[index];
   if (kindOf(value) === "opaque") return bind(index, checking);
   checking.pinned.add(index);
-  if (typeof value === "string") return text(value);
+  if (typeof value === "string") return text(value.toWellFormed());
   if (typeof value === "boolean") return checking.dialect.boolean(value);
   if (value !== null && !Number.isFinite(value)) {
     refuse(`Parameter ${index + 1} is not text, a finite number, a boolean or null.`, "Pass a list as JSON text.");

@@ -1,10 +1,11 @@
 import { literal, numberOf, sameTree } from "../nodes.ts";
 import { refuse } from "../refusals.ts";
-import type { Compound, Expr, Query, SortKey, Values } from "../tree.ts";
+import type { Compound, Expr, Query, SortKey, Typed, Values } from "../tree.ts";
 import { checkCtes } from "./ctes.ts";
 import { checkExpr } from "./expression.ts";
 import { named, type Output, type Scope } from "./scope.ts";
 import { checkSelect, sortKeys } from "./select.ts";
+import { alternativeTimes } from "./times.ts";
 import { sharedType } from "./types.ts";
 
 export type Surroundings = Pick<Scope, "checking" | "ctes" | "parent">;
@@ -66,6 +67,18 @@ function checkValues(node: Values, scope: Scope): Omit<CheckedBody, "orderBy"> {
   return { body: { kind: "values", rows }, outputs };
 }
 
+/** Gives one column's times the same form in every part, so that they sort and merge rightly. */
+function withAlikeTimes(column: readonly Output[], { checking }: Scope): readonly Typed[] {
+  const items = column.flatMap(({ item, lazy }) => (item && !lazy ? [item] : []));
+  if (items.length < column.length) return column;
+  const values = alternativeTimes(
+    items.map(({ expr }) => expr),
+    checking,
+  );
+  for (const [at, item] of items.entries()) item.expr = values[at] ?? item.expr;
+  return values;
+}
+
 function checkCompound(node: Compound, scope: Scope, onFirstPart?: OnFirstPart): Omit<CheckedBody, "orderBy"> {
   const parts = node.parts.map((written, at) => {
     const part = checkQuery(written, scope, at === 0 ? onFirstPart : undefined);
@@ -81,8 +94,9 @@ function checkCompound(node: Compound, scope: Scope, onFirstPart?: OnFirstPart):
       for (const output of column) output.require();
     };
     // Any other set operation compares whole rows.
-    if (node.op !== "UNION ALL") require();
-    return { name, slot, added, ...sharedType(column), require };
+    const lazy = node.op === "UNION ALL" && column.every((output) => output.lazy);
+    if (!lazy) require();
+    return { name, slot, added, ...sharedType(withAlikeTimes(column, scope)), lazy, require };
   });
   return { body: { ...node, parts: parts.map((part) => part.query) }, outputs };
 }

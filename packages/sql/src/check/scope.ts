@@ -1,7 +1,7 @@
 import { didYouMean } from "@spangate/core";
 import { contains } from "../nodes.ts";
 import { excerpt, refuse } from "../refusals.ts";
-import type { Column, Expr, TableRead, Typed } from "../tree.ts";
+import type { Column, Expr, Item, TableRead, Typed } from "../tree.ts";
 import { type Checking, repeat } from "./checking.ts";
 import type { CteScope } from "./ctes.ts";
 
@@ -22,8 +22,11 @@ export interface Output extends Typed {
   /** Its name in the rebuilt text. */
   readonly slot: string;
   readonly added?: boolean;
-  /** A column that came from `*` is NULL until this is called. */
+  /** It came from `*`, and is NULL until `require` is called. */
+  readonly lazy?: boolean;
   require(): void;
+  /** Where it comes straight from a select list. */
+  readonly item?: Item;
 }
 
 export interface Source {

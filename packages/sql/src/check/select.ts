@@ -29,14 +29,19 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
   if (where) shareSafeFilters(where, scope);
   const sortKey = (key: Expr): Expr =>
     byPosition(key, selected, "ORDER BY") ?? byName(key, selected) ?? checkExpr(key, scope);
-  const orderBy = sortKeys(order, scope, sortKey);
+  const { dialect } = scope.checking;
+  const orderBy = sortKeys(order, scope, sortKey).flatMap((key) => {
+    // With DISTINCT, only what is selected can be a key.
+    const before = node.distinct ? [] : dialect.sortsAfter(keyValue(key.expr, selected), scope.checking);
+    return [...before.map((expr) => ({ ...key, expr })), key];
+  });
   const having = node.having && checkExpr(node.having, scope);
   const groupBy = node.groupBy.map((key) => groupKey(key, selected, { ...scope, perRow: true }));
   const windows = node.windows.map(({ name, window }) => ({
     name,
     window: mapWindow(window, (e) => checkExpr(e, scope)),
   }));
-  if (scope.checking.dialect.strictGrouping) {
+  if (dialect.strictGrouping) {
     groupBy.push(...fixedByKeys(groupBy, selected, [...orderBy.map(({ expr }) => expr), having ?? []].flat(), scope));
   }
   const body: Select = {
@@ -75,7 +80,7 @@ function checkItems(node: Select, scope: Scope): Selected[] {
         const require = (): void => {
           if (item.expr.kind === "literal") item.expr = field.use();
         };
-        return { name: field.name, slot, item, added: field.added, ...field.typed, require };
+        return { name: field.name, slot, item, added: field.added, ...field.typed, lazy: true, require };
       });
   });
   if (selected.length === 0) refuse("The select list is empty.", "Name the columns, or write SELECT *.");
@@ -86,6 +91,9 @@ function ownName({ expr, label = "" }: Item, scope: Scope): string {
   if (expr.kind !== "column") return label;
   return named(scope.fields, expr.name)[0]?.name ?? expr.name;
 }
+
+const keyValue = (key: Expr, selected: readonly Selected[]): Expr =>
+  selected[(numberOf(key) ?? 0) - 1]?.item.expr ?? key;
 
 function positionOf(column: Selected, selected: readonly Selected[]): Expr {
   column.require();
@@ -146,7 +154,7 @@ function fixedByKeys(
   others: readonly Expr[],
   scope: Scope,
 ): Expr[] {
-  const grouped = keys.map((key) => selected[(numberOf(key) ?? 0) - 1]?.item.expr ?? key);
+  const grouped = keys.map((key) => keyValue(key, selected));
   const keyed = scope.sources.filter(
     ({ alias, read }) => read && grouped.some((key) => sameTree(key, { kind: "column", table: alias, name: "id" })),
   );

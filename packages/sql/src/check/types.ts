@@ -5,6 +5,8 @@ export const isTime = ({ type }: Typed): boolean => type === "time" || type === 
 
 export const isNumber = ({ type }: Typed): boolean => type === "integer" || type === "real";
 
+const isEmptyJson = (value: Typed): boolean => "value" in value && (value.value === "{}" || value.value === "[]");
+
 /** What is sure of a value that may be any one of these. */
 export function sharedType(values: readonly Typed[]): Typed {
   const known = values.filter(({ type }) => type !== "null");
@@ -13,6 +15,8 @@ export function sharedType(values: readonly Typed[]): Typed {
   if (known.every(({ type }) => type === first.type)) {
     return { type: first.type, dotted: known.some(({ dotted }) => dotted) };
   }
+  const json = known.filter(({ type }) => type === "json");
+  if (json.length > 0 && known.every((value) => value.type === "json" || isEmptyJson(value))) return sharedType(json);
   if (known.every(isNumber)) return { type: "real" };
   return known.some(isTime) && !known.some(isNumber) ? { type: "timeText" } : {};
 }

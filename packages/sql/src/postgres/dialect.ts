@@ -1,6 +1,6 @@
 import { loadModule } from "libpg-query";
 import { type Checking, fill } from "../check/checking.ts";
-import { isComparison } from "../check/comparisons.ts";
+import { isComparison, isOrdering } from "../check/comparisons.ts";
 import type { Width } from "../check/time-bucket.ts";
 import { storedTime } from "../check/times.ts";
 import { isNumber, isTime } from "../check/types.ts";
@@ -9,7 +9,15 @@ import { literal, numberOf, stringOf, text, typed } from "../nodes.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
 import type { Call, Cast, Expr, Operator, ValueType } from "../tree.ts";
 import { missingFunctions } from "./hints.ts";
-import { callWithDottedKeys, jsonAt, withDottedKeys } from "./json.ts";
+import {
+  asJson,
+  callWithDottedKeys,
+  compareByValue,
+  extremeByValue,
+  jsonAt,
+  numberIn,
+  withDottedKeys,
+} from "./json.ts";
 import { read, reread } from "./read.ts";
 
 const castTypes = byName<ValueType | "other">({
@@ -76,7 +84,10 @@ function arithmeticType({ op, args }: Operator): ValueType | undefined {
 
 function checkOperator(node: Operator, checking: Checking): Expr {
   const { op, args } = node;
+  if (isOrdering(op) && args.every(({ type }) => type === "extracted") && !node.quantifier)
+    return compareByValue(node, checking);
   if (isComparison(op)) return node;
+  if (op === "->" || op === "->>") return { ...node, args: args.map((arg, at) => (at === 0 ? asJson(arg) : arg)) };
   const type = operators.get(op);
   if (!type)
     refuse(
@@ -119,6 +130,9 @@ function checkCall(node: Call, checking: Checking): Expr {
   if ((name === "min" || name === "max") && second) {
     refuse(`On PostgreSQL ${name} takes one argument.`, "Write greatest(a, b) or least(a, b).");
   }
+  if ((name === "min" || name === "max") && first.type === "extracted") return extremeByValue(node, first, checking);
+  if ((name === "min" || name === "max") && first.type === "boolean")
+    return { ...node, name: name === "min" ? "bool_and" : "bool_or" };
   if (name === "date" && second)
     refuse("On PostgreSQL date takes one argument.", "Write date(now() - INTERVAL '7 days').");
   if ((name === "round" || name === "trunc") && second) {
@@ -186,6 +200,7 @@ export async function loadPostgres(): Promise<DialectFacts> {
     cast: checkCast,
     operator: checkOperator,
     comparable,
+    sortsAfter: (value, checking) => (value.type === "extracted" ? [numberIn(value, checking)] : []),
     collations: new Set(["C", "POSIX", "default"]),
   };
 }

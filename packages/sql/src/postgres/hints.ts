@@ -3,8 +3,6 @@ import type { Habit } from "../refusals.ts";
 const secondsHint = "Write extract(epoch FROM end_time - start_time) for seconds, or use latency_ms.";
 
 export const habits: readonly Habit[] = [
-  [/\binterval\s+\$\d/i, "Write an interval parameter as ?::interval."],
-  [/\b(date|timestamp|timestamptz)\s+\$\d/i, "Write a time parameter as ?, or as ?::timestamptz."],
   [/\binterval\s+\d/i, "Put an interval in quotes: INTERVAL '7 days'."],
   [/`/, 'Quote a name with "double quotes".'],
   [/\b(glob|regexp|rlike)\b/i, "Match with LIKE, ILIKE, or ~ for a regular expression."],

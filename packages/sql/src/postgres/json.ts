@@ -1,13 +1,17 @@
-import type { Checking } from "../check/checking.ts";
+import { type Checking, fill } from "../check/checking.ts";
 import { readJson } from "../check/json-paths.ts";
 import type { JsonPath } from "../dialect.ts";
 import { literal, operator, stringOf, text, typed } from "../nodes.ts";
 import { refuse } from "../refusals.ts";
 import type { Call, Expr, Operator } from "../tree.ts";
 
+/** SQLite reads JSON out of any text, such as a span's input. */
+export const asJson = (value: Expr): Expr =>
+  value.type === "text" || value.type === "extracted" ? { kind: "cast", value, to: "jsonb" } : value;
+
 export function jsonAt(json: Expr, path: JsonPath, as: "json" | "extracted"): Expr {
   const keys = path.map((key) => `"${String(key).replace(/["\\]/g, "\\$&")}"`);
-  return operator(as === "json" ? "#>" : "#>>", json, text(`{${keys.join(",")}}`));
+  return operator(as === "json" ? "#>" : "#>>", asJson(json), text(`{${keys.join(",")}}`));
 }
 
 /** The keys in `'{a,b}'` or `ARRAY['a', 'b']`, if all are known. */
@@ -57,4 +61,22 @@ export function callWithDottedKeys({ name, args }: Call, checking: Checking): Ex
   if (name === "jsonb_exists") return hasKeys(json, keys, "OR", checking);
   if (!name.includes("_extract_path")) return undefined;
   return readJson(json, keys, name.endsWith("_text") ? "extracted" : "json", checking);
+}
+
+/** `->>` gives a number as text, in which 9 is more than 10. This is the number, or NULL for other text. */
+export const numberIn = (value: Expr, checking: Checking): Expr =>
+  fill(checking, "CASE WHEN $1 ~ '^-?(0|[1-9][0-9]{0,99})([.][0-9]{1,99})?$' THEN $1::numeric END", value);
+
+/** min or max of values from JSON: by size if all are numbers, else as text. */
+export function extremeByValue(node: Call, value: Expr, checking: Checking): Expr {
+  const number = numberIn(value, checking);
+  const over = (name: string, arg: Expr): Expr => ({ ...node, name, args: [arg] });
+  const parts = [over("count", number), over("count", value), over(node.name, number), node];
+  return typed(fill(checking, "CASE WHEN $1 = $2 THEN $3::text ELSE $4 END", ...parts), "extracted");
+}
+
+/** Two values from JSON, by size if both are numbers. */
+export function compareByValue(node: Operator, checking: Checking): Expr {
+  const numbers = { ...node, args: node.args.map((arg) => numberIn(arg, checking)) };
+  return fill(checking, "coalesce($1, $2)", numbers, node);
 }

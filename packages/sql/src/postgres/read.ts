@@ -15,13 +15,16 @@ import type { Compound, Cte, Expr, From, Join, Query, Select } from "../tree.ts"
 import { habits } from "./hints.ts";
 import { readAll, readExpr, readKeys, readOptional, readWindow } from "./read-expression.ts";
 import { itemsOf, kindOfNode, namesOf, onlyKnown, type Reading, refuseSyntaxKind } from "./reading.ts";
-import { numberParams, tokensOf, writtenAliases } from "./tokens.ts";
+import { aliasSpelling, numberParams, tokensOf } from "./tokens.ts";
 
 export function read(written: string, depthLimit: number): Statement {
   const tokens = scan(written);
   checkBrackets(tokens, depthLimit);
   const { sql, paramCount } = numberParams(written, tokens);
-  const reading = { descend: boundedDescent(depthLimit), aliases: writtenAliases(tokens) };
+  const reading = {
+    descend: boundedDescent(depthLimit),
+    spellAlias: aliasSpelling(sql === written ? tokens : scan(sql)),
+  };
   return { query: readStatement(parseOne(sql, depthLimit), reading), paramCount };
 }
 
@@ -145,12 +148,12 @@ function labelOf(expr: Expr): string {
     .replace(/^\((.*)\)$/s, "$1");
 }
 
-function readItem({ name, val }: Ast.ResTarget, reading: Reading): Select["items"][number] {
+function readItem({ name, val, location = 0 }: Ast.ResTarget, reading: Reading): Select["items"][number] {
   const fields = val && "ColumnRef" in val ? (val.ColumnRef.fields ?? []) : [];
   if (fields.some((field) => "A_Star" in field)) return { kind: "star", table: namesOf(fields.slice(0, -1)).at(-1) };
   const expr = readExpr(val, reading);
   if (name === undefined) return { kind: "item", expr, label: labelOf(expr) };
-  return { kind: "item", expr, alias: reading.aliases?.get(name) ?? name };
+  return { kind: "item", expr, alias: reading.spellAlias?.(name, location) ?? name };
 }
 
 function readTables(nodes: readonly Ast.Node[], reading: Reading): From {

@@ -1,9 +1,11 @@
 import type { Node } from "libpg-query";
 import { type Descend, excerpt, refuse } from "../refusals.ts";
 
+import type { AliasSpelling } from "./tokens.ts";
+
 export interface Reading {
   readonly descend: Descend;
-  readonly aliases?: ReadonlyMap<string, string>;
+  readonly spellAlias?: AliasSpelling;
 }
 
 const spellings: Readonly<Record<string, [what: string, hint: string]>> = {

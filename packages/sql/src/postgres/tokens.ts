@@ -43,10 +43,22 @@ export function numberParams(sql: string, tokens: readonly ScanToken[]): { sql: 
   return { sql: numbered + bytes.toString("utf8", copied), paramCount: marks + highest };
 }
 
-/** Aliases as they were written, by their folded form: a program that says `AS totalCost` reads `row.totalCost`. */
-export function writtenAliases(tokens: readonly ScanToken[]): Map<string, string> {
-  const aliases = tokens.filter(
-    ({ text }, at) => /^\w{1,63}$/.test(text) && /^(as|\))$/i.test(tokens[at - 1]?.text ?? ""),
-  );
-  return new Map(aliases.toReversed().map(({ text }) => [text.toLowerCase(), text]));
+/** Finds the alias of the select item that starts at `location`, given its folded form. */
+export type AliasSpelling = (folded: string, location: number) => string;
+
+/** PostgreSQL folds an alias, but a program that says `AS totalCost` reads `row.totalCost`. */
+export function aliasSpelling(tokens: readonly ScanToken[]): AliasSpelling {
+  const indexes = new Map(tokens.map(({ start }, at) => [start, at]));
+  return (folded, location) => {
+    let depth = 0;
+    for (let at = (indexes.get(location) ?? tokens.length) + 1; at < tokens.length; at++) {
+      const [before, token] = tokens.slice(at - 1, at + 1) as [ScanToken, ScanToken];
+      if (before.text === "(" || before.text === "[") depth++;
+      if (before.text === ")" || before.text === "]") depth--;
+      if (depth === 0 && (token.text === "," || token.text === `"${folded}"`)) break;
+      const endsValue = before.keywordKind > 0 ? /^(as|end)$/i.test(before.text) : /[\w"')\]]$/.test(before.text);
+      if (depth === 0 && endsValue && token.text.toLowerCase() === folded) return token.text;
+    }
+    return folded;
+  };
 }

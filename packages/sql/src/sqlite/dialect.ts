@@ -139,6 +139,10 @@ function checkOperator(node: Operator): Expr {
 /** SQLite compares values of different types without complaint, and finds all text greater than any number. */
 function comparable(values: readonly Expr[]): readonly Expr[] {
   const hasNumber = values.some(isNumber);
+  const hasExtracted = values.some((value) => value.type === "extracted");
+  const hasTimeStart = values.some(
+    (value) => value.kind === "call" && value.name.startsWith("substr") && value.args[0]?.type === "time",
+  );
   const hasBoolean = values.some((value) => value.type === "boolean");
   const bareText = values.some((value) => /^(?!(true|false|null)$)[^"[{\d-]/.test(stringOf(value) ?? ""));
   if (
@@ -148,9 +152,12 @@ function comparable(values: readonly Expr[]): readonly Expr[] {
     refuse("-> gives JSON text, which never equals a plain value.", "Take the last step with ->>, as in x ->> 'key'.");
   }
   return values.map((value) => {
-    if (hasNumber && value.type === "digits") return { kind: "cast", value, to: "numeric", type: "real" };
+    // The cast gives a number the affinity that makes a quoted number in JSON compare by size.
+    const needsCast = value.type === "digits" ? hasNumber : hasExtracted && isNumber(value);
+    if (needsCast) return { kind: "cast", value, to: "numeric", type: "real" };
     const written = stringOf(value);
     if (written === undefined) return value;
+    if (hasTimeStart) return text(written.replace(/(?<=^\d{4}-\d\d-\d\d)T/, " "));
     const truth = booleanWords.get(written.toLowerCase());
     if (hasBoolean && truth !== undefined) return boolean(truth);
     return hasNumber && /^-?\d+(\.\d+)?$/.test(written) ? typed(literal(written), "real") : value;
@@ -180,5 +187,6 @@ export const sqlite: DialectFacts = {
   cast: checkCast,
   operator: checkOperator,
   comparable,
+  sortsAfter: () => [],
   collations: new Set(["binary", "nocase", "rtrim"]),
 };
