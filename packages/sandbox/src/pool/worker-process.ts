@@ -43,7 +43,7 @@ export function startWorker(limits: Limits): WorkerProcess {
     [
       "--no-node-snapshot",
       "--no-warnings",
-      ...JSON.parse(process.env.XF ?? "[]"),
+      "--max-semi-space-size=1",
       "--permission",
       "--allow-addons",
       "--allow-worker",
@@ -53,7 +53,8 @@ export function startWorker(limits: Limits): WorkerProcess {
       distPath("sandbox/sandbox.worker.js"),
       JSON.stringify(settings),
     ],
-    { env: { TZ: "UTC", ...JSON.parse(process.env.XE ?? "{}") }, stdio: "pipe", windowsHide: true },
+    // One malloc arena and a small young generation save an idle worker about 8 MB.
+    { env: { TZ: "UTC", MALLOC_ARENA_MAX: "1" }, stdio: "pipe", windowsHide: true },
   );
   const { promise: closed, resolve } = Promise.withResolvers<Death>();
   const handles = [child, child.stdin, child.stdout, child.stderr] as unknown as (

@@ -7,6 +7,8 @@ const SHRINK_EVERY_MS = 3000;
 const RECOVERY_MS = 2;
 /** So many runs on a worker that had not recovered earn a second one, to take turns with. */
 const HURRIED_RUNS_FOR_SPARE = 3;
+/** A worker that has served so many runs holds some 20 MB more than a new one, so a quiet pool replaces it. */
+const RUNS_BEFORE_RENEWAL = 200;
 
 export interface Workers {
   /** The first worker to come free or to start. The caller must `release` it. */
@@ -30,6 +32,7 @@ export function createWorkers(limits: Limits, log: Log): Workers {
   let leased = 0;
   let mostLeased = 0;
   let hurriedRuns = 0;
+  let runsSinceRenewal = 0;
   let closed = false;
 
   function start(): void {
@@ -64,6 +67,7 @@ export function createWorkers(limits: Limits, log: Log): Workers {
 
   function lease(worker: WorkerProcess): WorkerProcess {
     mostLeased = Math.max(mostLeased, ++leased);
+    runsSinceRenewal++;
     worker.hold(true);
     return worker;
   }
@@ -81,6 +85,11 @@ export function createWorkers(limits: Limits, log: Log): Workers {
   }
 
   const shrinker = setInterval(() => {
+    if (mostLeased === 0 && runsSinceRenewal >= RUNS_BEFORE_RENEWAL) {
+      runsSinceRenewal = 0;
+      for (const { worker } of idle.splice(0)) worker.kill();
+      start();
+    }
     const wanted = Math.max(mostLeased + (hurriedRuns > 0 ? 1 : 0), 1);
     for (const { worker } of idle.splice(0, idle.length + leased - wanted)) worker.kill();
     mostLeased = leased;

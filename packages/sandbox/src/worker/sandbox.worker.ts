@@ -33,8 +33,9 @@ new Worker(beside("watchdog.js"), { workerData, stdout: true, stderr: true }).on
 
 // Compiling eagerly puts all of the guest in its code cache, so that no run waits for a part of it.
 setFlagsFromString("--no-lazy");
-// An isolate's young generation is so small that waiting for helper threads costs more than they save.
+// An isolate's young generation, even at this size, is so small that waiting for helper threads costs more than they save.
 setFlagsFromString("--no-parallel-scavenge");
+setFlagsFromString(`--max-semi-space-size=${Math.ceil(settings.heapMb / 32)}`);
 
 const makeIsolate = isolateMaker(readFileSync(beside("guest.js"), "utf8"), settings.heapMb);
 const webBundle = (): string => readFileSync(beside("web.js"), "utf8");
