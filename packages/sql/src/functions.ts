@@ -64,7 +64,7 @@ export const functions: Record<Dialect, ReadonlyMap<string, Returns>> = {
     time: "now transaction_timestamp statement_timestamp to_timestamp date_bin make_timestamp make_timestamptz timezone",
     date: "to_date make_date",
     interval: "age make_interval justify_interval justify_hours justify_days",
-    first: "any_value bit_and bit_or bit_xor",
+    first: "bit_and bit_or bit_xor",
     shared: "greatest least",
     unknown: `date_trunc percentile_cont percentile_disc mode array_agg array_append array_prepend array_cat array_remove
       array_replace array_positions string_to_array regexp_match regexp_split_to_array make_time to_tsvector to_tsquery
@@ -75,7 +75,7 @@ export const functions: Record<Dialect, ReadonlyMap<string, Returns>> = {
 export const aggregates: ReadonlySet<string> = new Set(
   `count sum avg min max total percentile median percentile_cont percentile_disc mode string_agg group_concat array_agg
   json_group_array json_group_object json_agg jsonb_agg json_object_agg jsonb_object_agg bool_and bool_or every bit_and
-  bit_or bit_xor any_value stddev stddev_pop stddev_samp variance var_pop var_samp corr covar_pop covar_samp regr_count
+  bit_or bit_xor stddev stddev_pop stddev_samp variance var_pop var_samp corr covar_pop covar_samp regr_count
   regr_slope regr_intercept regr_r2 regr_avgx regr_avgy regr_sxx regr_sxy regr_syy grouping`.split(/\s+/),
 );
 

@@ -24,6 +24,7 @@ export const missingFunctions: Record<string, string> = {
   json_group_object: "Write jsonb_object_agg(key, value).",
   json_object: "Write jsonb_build_object('key', value).",
   "group_concat listagg": "Write string_agg(x, ',').",
+  any_value: "Write min(x).",
   "ifnull nvl": "Write coalesce(a, b).",
   "iif if": "Write CASE WHEN test THEN a ELSE b END.",
   "instr charindex": "Write strpos(text, 'part').",
