@@ -56,10 +56,13 @@ describe.each(backends)("an attached Phoenix database on %s", (backend) => {
     expect(await spans.select("project").distinct().execute()).toEqual([{ project: "b" }]);
   });
 
-  test("refuses a column that it cannot make right, with the advice to import", async () => {
-    const error = await ask(attached, "SELECT sum(cost_usd) FROM spans").catch((caught) => caught);
-    expect(`${error.message} ${error.hint}`).toContain("spangate import");
-  });
+  test.each(["cost_usd", "input_tokens", "input"])(
+    "refuses %s, which it cannot make right, with the advice to import",
+    async (column) => {
+      const error = await ask(attached, `SELECT max(${column}) FROM spans`).catch((caught) => caught);
+      expect(`${error.message} ${error.hint}`).toContain("spangate import");
+    },
+  );
 
   test.each(secretTables)("keeps %s behind both walls", (table) => expectClosed(attached, table));
 

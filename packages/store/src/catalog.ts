@@ -1,12 +1,13 @@
 import type { CatalogColumn, CatalogTable } from "@spangate/sql";
 import type { Backend } from "./backend.ts";
+import { fromConventions, onlyOpenInference } from "./phoenix-attributes.ts";
 import type { ColumnFacts, Spelling, Table } from "./table.ts";
 import { tables } from "./tables/index.ts";
 
 /** The columns of each table in an attached Phoenix database. */
 export type PhoenixColumns = ReadonlyMap<string, readonly string[]>;
 
-export const importAdvice = "Copy it with `spangate import` and query the copy.";
+export const importAdvice = "Copy the database with `spangate import` and query the copy.";
 
 function describeColumn(name: string, facts: ColumnFacts, sql: Spelling, inPhoenix?: readonly string[]): CatalogColumn {
   const { type, note, added, heavy, dottedKeys, computed } = facts;
@@ -19,6 +20,15 @@ function describeColumn(name: string, facts: ColumnFacts, sql: Spelling, inPhoen
     ? `Phoenix does not store what ${name} needs, so an attached database cannot give it. ${importAdvice}`
     : `The attached Phoenix database has no column ${name}; its version is older or newer than 20.3.`;
   return { ...column, unavailable };
+}
+
+function describeAttachedSpans(column: CatalogColumn, sql: Spelling, forAgents: boolean): CatalogColumn {
+  const { name } = column;
+  const expression = fromConventions[name];
+  if (expression) return { ...column, expression: expression(sql), unavailable: undefined };
+  if (!forAgents || !onlyOpenInference.includes(name)) return column;
+  const unavailable = `Phoenix stores ${name} only for OpenInference spans, as attributes ->> '${name}.value'. ${importAdvice}`;
+  return { ...column, expression: undefined, unavailable };
 }
 
 /** One table as this database gives it. `everything` keeps the columns that agent SQL may not see. */
@@ -40,7 +50,8 @@ export function describeTable(
     inProjects: inProjects && ((names) => inProjects(names, sql)),
     columns: Object.entries(table.columns)
       .filter(([, { facts }]) => everything || !facts.hidden)
-      .map(([column, { facts }]) => describeColumn(column, facts, sql, phoenix && (phoenix.get(name) ?? []))),
+      .map(([column, { facts }]) => describeColumn(column, facts, sql, phoenix && (phoenix.get(name) ?? [])))
+      .map((column) => (phoenix && name === "spans" ? describeAttachedSpans(column, sql, !everything) : column)),
   };
 }
 

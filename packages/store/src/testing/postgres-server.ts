@@ -1,5 +1,5 @@
 import { execFile, spawnSync } from "node:child_process";
-import { appendFileSync, chmodSync, chownSync, existsSync, globSync, mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, chmodSync, chownSync, existsSync, globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
@@ -20,7 +20,7 @@ export function findProgram(name: string, ...folders: string[]): string | undefi
 
 function installedPrograms(): string | undefined {
   const initdb = findProgram("initdb", ...globSync("/usr/lib/postgresql/*/bin").sort().reverse(), `${condaPrefix}/bin`);
-  return initdb && dirname(initdb);
+  return initdb && dirname(realpathSync(initdb));
 }
 
 export function canStartPostgres(): boolean {
