@@ -3,12 +3,11 @@ import { createGunzip, createZstdDecompress } from "node:zlib";
 import { messageOf } from "@spangate/core";
 import { BadFile, ByteStream, type ReadLimits } from "./byte-stream.ts";
 import { type Finding, unknownFormat } from "./finding.ts";
+import { type ParquetReading, readParquetFile } from "./parquet-file.ts";
 import { readFramedProtobufFile, readProtobufFile } from "./protobuf-file.ts";
 import { readTextFile } from "./text-file.ts";
 
-interface Reading extends ReadLimits {
-  /** Where the same bytes can be read again in any order. */
-  readonly path?: string;
+export interface Reading extends ReadLimits, ParquetReading {
   readonly inflated?: boolean;
 }
 
@@ -26,13 +25,7 @@ const refuse =
 const formats: readonly Format[] = [
   { signature: /^1f 8b /, read: (stream, reading) => inflate(stream, reading, createGunzip) },
   { signature: /^28 b5 2f fd /, read: (stream, reading) => inflate(stream, reading, createZstdDecompress) },
-  {
-    signature: /^50 41 52 31 /,
-    async *read(stream, { path }) {
-      const { readParquetFile } = await import("./parquet-file.ts");
-      yield* readParquetFile(stream, path);
-    },
-  },
+  { signature: /^50 41 52 31 /, read: readParquetFile },
   // A request starts with the byte of a line break, but its spans cannot go without the tag 0x12, which text lacks.
   { signature: /^0a (.. )*?12 /, read: readProtobufFile },
   { signature: /^0[0-8] .. .. .. 0a /, read: readFramedProtobufFile },

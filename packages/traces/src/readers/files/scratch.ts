@@ -11,11 +11,6 @@ export async function scratchFile(): Promise<FileHandle> {
   return file;
 }
 
-export async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer<ArrayBuffer>> {
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, position);
-  return buffer.subarray(0, bytesRead);
-}
-
 /** Holds spans on disk while the resource that they belong to is still to come. */
 export class Backlog<Piece> implements AsyncDisposable {
   #file: FileHandle | undefined;
@@ -32,7 +27,8 @@ export class Backlog<Piece> implements AsyncDisposable {
     if (!this.#file) return;
     let position = 0;
     for (const length of this.#lengths) {
-      yield deserialize(await readAt(this.#file, position, length));
+      const { buffer } = await this.#file.read(Buffer.alloc(length), 0, length, position);
+      yield deserialize(buffer);
       position += length;
     }
   }

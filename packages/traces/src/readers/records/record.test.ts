@@ -84,3 +84,9 @@ test.each([
 ])("the time %s is read in its own unit and zone", (value) => {
   expect(timeNs(value)).toBe(1768467600500000000n);
 });
+
+test("a Parquet page whose damage would keep the decoder busy for minutes is reported", async () => {
+  const file = Buffer.from(phoenixExports.Parquet);
+  const { others } = await readBytes(Buffer.concat([file.subarray(0, 13), file.subarray(14)]), { stallMs: 500 });
+  expect(others).toMatchObject([{ kind: "problem", place: "row 1", message: expect.stringContaining("damaged") }]);
+});

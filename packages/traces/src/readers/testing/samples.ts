@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import type { RawSpan } from "../../span.ts";
-import { type ReadLimits, windowBytes } from "../files/byte-stream.ts";
+import { windowBytes } from "../files/byte-stream.ts";
 import type { Finding } from "../files/finding.ts";
-import { readFile } from "../files/read-file.ts";
+import { type Reading, readFile } from "../files/read-file.ts";
 
 export const traceId = "0af7651916cd43dd8448eb211c80319c";
 
@@ -50,7 +50,7 @@ export interface FileRead {
 /** Reads bytes as a file that arrives `chunkBytes` at a time. */
 export async function readBytes(
   content: string | Uint8Array,
-  options: Partial<ReadLimits> & { chunkBytes?: number } = {},
+  options: Partial<Reading> & { chunkBytes?: number } = {},
 ): Promise<FileRead> {
   const bytes = Buffer.from(content);
   const { chunkBytes = 65_536, ...limits } = options;
