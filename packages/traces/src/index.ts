@@ -2,6 +2,7 @@ export * from "./demo/index.ts";
 export * from "./ingest/ingest.ts";
 export type { OtlpRequest } from "./ingest/protocol.ts";
 export { type SpanKind, spanKinds } from "./normalise/conventions.ts";
+export { storableText } from "./normalise/storable.ts";
 export type { Tokens, Usage } from "./normalise/usage.ts";
 export * from "./prices/cost.ts";
 export * from "./prices/price-list.ts";

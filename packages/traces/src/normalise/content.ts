@@ -22,7 +22,11 @@ export function contentOf(side: Side, kind: SpanKind, attributes: Nested, events
   if (stated !== undefined) return stated;
   const messages = messagesIn(side, attributes, events);
   const [first] = messages;
-  if (!first) return field(attributes, other, asText) ?? null;
+  if (!first) {
+    const content = field(attributes, other, asText);
+    const calls = side === "output" ? field(attributes, "outputToolCalls", parsedIfJson) : undefined;
+    return calls ? JSON.stringify([messageOf({ content, tool_calls: calls }, "assistant")]) : (content ?? null);
+  }
   const isPlainText = messages.length === 1 && !first.tool_calls && (side === "output" || kind !== "LLM");
   return isPlainText ? (first.content ?? null) : JSON.stringify(messages);
 }

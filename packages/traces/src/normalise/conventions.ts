@@ -23,6 +23,8 @@ export type Field =
   | "systemPrompt"
   | "inputMessages"
   | "outputMessages"
+  /** Tool calls that are given apart from the answer's text. */
+  | "outputToolCalls"
   | "toolInput"
   | "toolOutput"
   /** Stands in when a span has neither a value nor messages. */
@@ -139,10 +141,11 @@ export const conventions: readonly Convention[] = [
       toolName: ["ai.toolCall.name"],
       sessionId: ["ai.telemetry.metadata.sessionId", "ai.telemetry.metadata.session_id"],
       inputMessages: ["ai.prompt.messages"],
+      outputToolCalls: ["ai.response.toolCalls", "ai.result.toolCalls"],
       toolInput: ["ai.toolCall.args", "ai.toolCall.input"],
       toolOutput: ["ai.toolCall.result", "ai.toolCall.output"],
       otherInput: ["ai.prompt", "ai.value", "ai.values"],
-      otherOutput: ["ai.response.text", "ai.response.object", "ai.response.toolCalls", "ai.result.text"],
+      otherOutput: ["ai.response.text", "ai.response.object", "ai.result.text"],
       inputTokens: ["ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens"],
       outputTokens: ["ai.usage.outputTokens", "ai.usage.completionTokens"],
       totalTokens: ["ai.usage.totalTokens"],
@@ -253,7 +256,7 @@ export const conventions: readonly Convention[] = [
   },
 ];
 
-/** What a span with no stated kind is taken for when it has one of these fields. The first match decides. */
+/** What a span with no stated kind is taken for when it has one of these attributes. The first match decides. */
 export const impliedKinds: readonly (readonly [key: string, kind: SpanKind])[] = [
   ["gen_ai.tool.name", "TOOL"],
   ["embedding.model_name", "EMBEDDING"],

@@ -13,6 +13,7 @@ class Branch {
   [key: string]: unknown;
 }
 Object.setPrototypeOf(Branch.prototype, null);
+Reflect.deleteProperty(Branch.prototype, "constructor");
 
 /**
  * Turns dotted keys into nested objects, and runs of `list.0.x`, `list.1.x` into arrays.
