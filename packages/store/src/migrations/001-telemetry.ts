@@ -89,7 +89,8 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       indexes: [
         // Covers the questions that reach spans through traces and projects, as queries written for Phoenix do.
         ["trace_rowid", "span_kind", "latency_ms", "start_time"],
-        ["project", "span_kind", "latency_ms"],
+        ["project", "span_kind", "latency_ms", "model"],
+        ["trace_id"],
         ["project", "start_time"],
         ["start_time"],
         ["project", "latency_ms"],
@@ -97,6 +98,7 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       ],
     },
   );
+  await createIndex("spans", ["session_id"], { where: "session_id is not null" });
   await createIndex("spans", ["subtree_errors", "trace_rowid"], { where: "subtree_errors is null" });
   await createIndex("spans", ["status_code", "project", "start_time"], { where: "status_code = 'ERROR'" });
   await createTable(

@@ -44,10 +44,15 @@ export type Field =
   | "inputCost"
   | "outputCost";
 
+/** An attribute, and the values of it that mark a span. */
+export type Mark = readonly [key: string, values: RegExp];
+
 export interface Convention {
   readonly name: string;
-  /** For a convention whose keys are plain words: an attribute, and the values of it that mark its spans. */
-  readonly only?: readonly [key: string, values: RegExp];
+  /** Marks the spans of a convention whose keys are plain words, which mean nothing on other spans. */
+  readonly only?: Mark;
+  /** Marks the spans whose usage always repeats that of other spans, even ones that a lost context put in another trace. */
+  readonly summaries?: Mark;
   /** By attribute, the kind that each of its values means, in lower case. `*` is any value. */
   readonly kinds?: Readonly<Record<string, Readonly<Record<string, SpanKind>>>>;
   /** The attributes that may hold each field, best first. */
@@ -116,6 +121,7 @@ export const conventions: readonly Convention[] = [
   },
   {
     name: "Vercel AI SDK",
+    summaries: ["ai.operationId", /^ai\.(?:(?:generate|stream)(?:Text|Object)|embed|embedMany)$/],
     kinds: {
       "ai.operationId": {
         "ai.generatetext": "AGENT",
@@ -267,13 +273,15 @@ export const impliedKinds: readonly (readonly [key: string, kind: SpanKind])[] =
 ];
 
 /** Span events that each hold one message, and the role that it has unless it names one. */
-export const messageEvents: ReadonlyMap<string, { readonly side: "input" | "output"; readonly role: string }> = new Map([
-  ["gen_ai.system.message", { side: "input", role: "system" }],
-  ["gen_ai.user.message", { side: "input", role: "user" }],
-  ["gen_ai.assistant.message", { side: "input", role: "assistant" }],
-  ["gen_ai.tool.message", { side: "input", role: "tool" }],
-  ["gen_ai.choice", { side: "output", role: "assistant" }],
-]);
+export const messageEvents: ReadonlyMap<string, { readonly side: "input" | "output"; readonly role: string }> = new Map(
+  [
+    ["gen_ai.system.message", { side: "input", role: "system" }],
+    ["gen_ai.user.message", { side: "input", role: "user" }],
+    ["gen_ai.assistant.message", { side: "input", role: "assistant" }],
+    ["gen_ai.tool.message", { side: "input", role: "tool" }],
+    ["gen_ai.choice", { side: "output", role: "assistant" }],
+  ],
+);
 
 /** Span events whose attributes hold messages under the same keys as a span's. */
 export const detailEvents: ReadonlySet<string> = new Set([

@@ -1,15 +1,26 @@
-import { type Convention, conventions, type Field, impliedKinds, type SpanKind } from "./conventions.ts";
+import { type Convention, conventions, type Field, impliedKinds, type Mark, type SpanKind } from "./conventions.ts";
 import { type Nested, type Reader, reader } from "./nest.ts";
 import { isRawJSON } from "./storable.ts";
+
+function hasMark([key, values]: Mark): (attributes: unknown) => boolean {
+  const read = reader(key);
+  return (attributes) => {
+    const mark = read(attributes);
+    return typeof mark === "string" && values.test(mark);
+  };
+}
 
 function readerIn({ only }: Convention, key: string): Reader {
   const read = reader(key);
   if (!only) return read;
-  const marker = reader(only[0]);
-  return (attributes) => {
-    const mark = marker(attributes);
-    return typeof mark === "string" && only[1].test(mark) ? read(attributes) : undefined;
-  };
+  const applies = hasMark(only);
+  return (attributes) => (applies(attributes) ? read(attributes) : undefined);
+}
+
+const summaryMarks = conventions.flatMap(({ summaries }) => (summaries ? hasMark(summaries) : []));
+
+export function isSummary(attributes: Nested): boolean {
+  return summaryMarks.some((marks) => marks(attributes));
 }
 
 const fieldReaders = Map.groupBy(

@@ -1,5 +1,5 @@
 import type { Field } from "./conventions.ts";
-import { asAmount, field } from "./fields.ts";
+import { asAmount, field, isSummary } from "./fields.ts";
 import type { Nested } from "./nest.ts";
 
 /** Token counts of one call. `input` and `output` include the parts that the other counts name. */
@@ -21,6 +21,7 @@ export interface Usage extends Tokens {
 }
 
 export function usageOf(attributes: Nested): Usage | undefined {
+  if (isSummary(attributes)) return undefined;
   const amount = (name: Field): number | undefined => field(attributes, name, asAmount);
   const count = (name: Field): number | undefined => {
     const value = amount(name);
