@@ -106,7 +106,8 @@ export async function openStore({ limits, log, stateDb, ...address }: StoreOptio
     relation(name, caller) {
       const table = relations.get(name) ?? describe(name);
       relations.set(name, table);
-      return toRelation(table, caller);
+      const home = tables[name].origin === "state" ? state : main;
+      return toRelation(home.backend.dialect, table, caller);
     },
     async ping() {
       const answers = databases.map((database) => sql`select 1`.execute(database.db));
