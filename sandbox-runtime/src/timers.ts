@@ -40,7 +40,7 @@ export function createTimers(): Timers {
       if (repeats) schedule(id, callback, ms, args, true);
       return callback(...args);
     };
-    const timer = { id, due: Date.now() + Math.max(Number(ms) || 0, 0), run, repeats, raceOver: false };
+    const timer = { id, due: Date.now() + Math.max(Number(ms) || 0, 1), run, repeats, raceOver: false };
     queue.splice(queue.findLastIndex(({ due }) => due <= timer.due) + 1, 0, timer);
     live.set(id, timer);
     ofThisTask.push(timer);

@@ -178,6 +178,13 @@ describe("programs that run programs", () => {
     expect(outcome).toMatchObject({ json: '{"id":7}', logs: ["7"], calls: [{ tool: "nested" }, { tool: "save" }] });
   });
 
+  test("the logs of many children are bounded together", async () => {
+    const outcome = await app.run(
+      "for (const n of [1, 2]) await nested({ code: 'for (let i = 0; i < 600; i++) console.log(i)' })",
+    );
+    expect(outcome).toMatchObject({ logs: { length: 1000 }, notices: [expect.stringContaining("dropped")] });
+  });
+
   test("the child's failure is an error that the parent can catch", async () => {
     const code = "nested({ code: '\\nawait mcp.up.fails({})' }).catch((e) => [e.code, e.message])";
     expect(await app.value(code)).toEqual(["upstream", expect.stringContaining("line 2")]);

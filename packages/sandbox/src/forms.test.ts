@@ -85,6 +85,11 @@ describe("the forms that a model writes", () => {
     expect(outcome).toMatchObject({ json: "2", calls: [{ tool: "echo" }] });
   });
 
+  test("a spare helper is not taken for the program", async () => {
+    const outcome = await app.run("const row = await echo(1);\nasync function undo() { await echo(2) }");
+    expect(outcome.calls).toHaveLength(1);
+  });
+
   test("a function that is the program gets the input", async () => {
     expect(await app.value("async ({ n }) => n + input.n", { input: { n: 2 } })).toBe(4);
     expect(await app.value("return typeof input")).toBe("undefined");

@@ -17,6 +17,7 @@ export interface RunState {
   readonly approve: Call["approve"];
   /** Input that the server holds for calls that have not ended. */
   heldBytes: number;
+  logCharacters: number;
   /** Ends the whole run now, whatever its programs would catch. */
   stop(error: ProgramError): void;
 }

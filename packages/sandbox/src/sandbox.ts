@@ -27,6 +27,10 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
+type Output = Pick<RunState, "logs" | "notices" | "calls">;
+
+const LOAN_MS = 500;
+const RECALLED: ErrorBody = { code: "unavailable", message: "The run gave back a place that it was lent." };
 const NO_VALUE = "The program returned no value and logged nothing. End it with `return value`.";
 const CANCELLED: ErrorBody = { code: "cancelled", message: "The run was cancelled." };
 
@@ -39,45 +43,57 @@ export function createSandbox({ limits, log }: { readonly limits: Limits; readon
   };
   const going = new Set<Stopper>();
 
-  async function admitAndRun(
-    request: RunRequest<Call>,
-    record: Pick<RunState, "logs" | "notices" | "calls">,
-  ): Promise<Result> {
+  async function admitAndRun(request: RunRequest<Call>, output: Output, mayBorrow: boolean): Promise<Result> {
     const { code, input, context, timeoutMs = Math.min(limits.programTimeoutMs, limits.programMaxTimeoutMs) } = request;
+    const { caller, signal } = context;
     const refusal = sizeError(code, limits.programBytes)?.toJSON() ?? timeError(timeoutMs, limits);
-    if (refusal || context.signal.aborted) return { ok: false, error: refusal ?? CANCELLED };
+    if (refusal || signal.aborted) return { ok: false, error: refusal ?? CANCELLED };
     const { slots } = services;
     const slot =
-      slots.tryTake(context.caller.id) ??
-      (await slots.take(context.caller.id, context.signal, Math.max(timeoutMs, limits.programTimeoutMs)));
+      slots.tryTake(caller.id) ??
+      (await slots.take(caller.id, signal, Math.max(timeoutMs, limits.programTimeoutMs), mayBorrow));
 
     const stopper = createStopper();
     const cancel = (): void => stopper.stop(CANCELLED);
     const clock = createClock(timeoutMs, () => stopper.stop(timeoutError(timeoutMs, limits)));
     const approve = context.approve && pausing(context.approve, slot, clock);
-    const run: RunState = { request, clock, ...record, approve, heldBytes: 0, stop: stopper.stop };
-    context.signal.addEventListener("abort", cancel);
-    if (context.signal.aborted) cancel();
+    const run: RunState = { request, clock, ...output, approve, heldBytes: 0, logCharacters: 0, stop: stopper.stop };
+    let loan: NodeJS.Timeout | undefined;
+
+    function onStart(): void {
+      clock.excuse(-1);
+      if (!slot.isOverShare()) return;
+      // A lent place lets a short program pass its own caller's runaways. One that has called nothing can start again unnoticed.
+      loan = setTimeout(() => output.calls.length === 0 && slot.isOverShare() && stopper.stop(RECALLED), LOAN_MS);
+    }
+
+    signal.addEventListener("abort", cancel);
+    if (signal.aborted) cancel();
     going.add(stopper);
     try {
-      return await executeProgram(services, run, { code, input, stopper, depth: 0, onStart: () => clock.excuse(-1) });
+      const result = await executeProgram(services, run, { code, input, stopper, depth: 0, onStart });
+      if (stopper.cause !== RECALLED) return result;
     } finally {
       going.delete(stopper);
-      context.signal.removeEventListener("abort", cancel);
+      signal.removeEventListener("abort", cancel);
+      clearTimeout(loan);
       clock.end();
       slot.free();
     }
+    output.logs.length = 0;
+    output.notices.length = 0;
+    return admitAndRun(request, output, false);
   }
 
   return {
     async run(request) {
       const since = performance.now();
-      const record: Pick<RunState, "logs" | "notices" | "calls"> = { logs: [], notices: [], calls: [] };
-      const result = await admitAndRun(request as unknown as RunRequest<Call>, record).catch(
+      const output: Output = { logs: [], notices: [], calls: [] };
+      const result = await admitAndRun(request as unknown as RunRequest<Call>, output, true).catch(
         (error): Result => ({ ok: false, error: publicError(error, log).toJSON() }),
       );
-      if (result.ok && result.json === undefined && record.logs.length === 0) record.notices.push(NO_VALUE);
-      return { ...result, ...record, durationMs: performance.now() - since };
+      if (result.ok && result.json === undefined && output.logs.length === 0) output.notices.push(NO_VALUE);
+      return { ...result, ...output, durationMs: performance.now() - since };
     },
     stats() {
       const pids = services.workers.pids();

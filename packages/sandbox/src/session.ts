@@ -1,8 +1,8 @@
 import type { ErrorCode } from "@spangate/core";
+import { heapError, MOST_LOG_CHARACTERS, MOST_LOG_LINES } from "./bounds.ts";
 import type { Calls } from "./calls.ts";
 import type { Frame, FrameKind } from "./frames.ts";
 import { toolGlobals } from "./globals.ts";
-import { heapError } from "./limit-errors.ts";
 import type { Death, WorkerProcess } from "./pool/worker-process.ts";
 import type { ProgramError } from "./run.ts";
 import type { RunState, Stopper } from "./run-state.ts";
@@ -68,17 +68,28 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
     setWorking(false);
   }
 
+  function notice(text: string): void {
+    if (run.notices.length < MOST_NOTICES && !run.notices.includes(text)) run.notices.push(text);
+  }
+
+  /** A worker bounds the logs of one program, and a run can have many. */
+  function log(line: string): void {
+    run.logCharacters += line.length;
+    if (run.logs.length < MOST_LOG_LINES && run.logCharacters <= MOST_LOG_CHARACTERS) run.logs.push(line);
+    else notice("The logs were full, and later lines were dropped.");
+  }
+
   function frame({ kind, id, text }: Frame): void {
     if (kind === "call") calls().receive(id, text);
     else if (kind === "value") end(text === "" ? { ok: true } : { ok: true, json: text });
     else if (kind === "failure") end({ ok: false, error: parseFailure(text, context.limits.programHeapMb) });
-    else if (kind === "log") run.logs.push(text);
-    else if (kind === "notice") {
-      if (run.notices.length < MOST_NOTICES && !run.notices.includes(text)) run.notices.push(text);
-    } else if (id === sent) {
+    else if (kind === "log") log(text);
+    else if (kind === "notice") notice(text);
+    else if (id === sent) {
       // The worker waits, and has read all that was sent.
-      if (text) timer = setTimeout(send, Math.min(Number(text), LONGEST_TIMER_MS), "timer", 0, "");
       setWorking(false);
+      if (text === "0") send("timer", 0, "");
+      else if (text && !over) timer = setTimeout(send, Math.min(Number(text), LONGEST_TIMER_MS), "timer", 0, "");
     }
   }
 

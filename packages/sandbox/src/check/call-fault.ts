@@ -49,12 +49,13 @@ function keyFault(
   const refuses = (key: string, input: object): boolean =>
     new RegExp(`(?<![\\w.])${RegExp.escape(key)}["'.:[]`).test(refusalOf(tool, () => input)?.message ?? "");
 
+  const allKeysKnown = !mayHaveMore && keys.every((key) => parameters.includes(key));
   const problems = [
     ...keys
       .filter((key) => additionalProperties === false && !parameters.includes(key) && refuses(key, { [key]: "" }))
       .map((key) => `It has no parameter "${key}". ${didYouMean(key, parameters)}`.trim()),
     ...required
-      .filter((key) => !mayHaveMore && keys.every((given) => parameters.includes(given)) && !keys.includes(key))
+      .filter((key) => allKeysKnown && !keys.includes(key) && refusalOf(tool, () => ({})))
       .map((key) => `${key} is missing.`),
     ...Object.entries(values)
       .filter(([key, value]) => parameters.includes(key) && refuses(key, { [key]: value }))

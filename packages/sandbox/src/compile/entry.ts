@@ -10,6 +10,8 @@ export interface Edit {
 }
 
 const DEFAULT_EXPORT = "__defaultExport";
+/** Each costs a walk of the program. */
+const MOST_FUNCTIONS = 100;
 
 const insert = (at: number, text: string): Edit => ({ start: at, end: at, text });
 
@@ -47,23 +49,26 @@ export function entryEdits({ text, tree }: Parsed): Edit[] {
   if (last?.type === "ReturnStatement") return edits;
   const functions = new Map(statements.flatMap(functionsDeclaredBy));
   const isUnused = (name: string): boolean => !isUsed(tree, name, functions.get(name));
-  const finalName = statements.slice(-1).flatMap(functionsDeclaredBy).at(-1)?.[0];
-  const onlyDeclares = last?.type !== "ExpressionStatement" && functions.size > 0;
-  const candidates = exported
-    ? [exported]
-    : functions.has("main")
-      ? ["main"]
-      : onlyDeclares
-        ? [finalName, ...functions.keys()]
-        : [];
-  const entry = candidates.find((name) => name && (isUnused(name) || (exported && !functions.has(name))));
-  if (
-    entry &&
-    (entry === finalName || entry === exported || entry === "main" || last?.type === "VariableDeclaration" || !last)
-  ) {
+  const entry = exported ?? (functions.has("main") ? "main" : soleEntry(statements, text, functions, isUnused));
+  if (entry && (!functions.has(entry) || isUnused(entry))) {
     return [...edits, insert(text.length, `\n;return typeof ${entry} === "function" ? ${entry}(input) : ${entry};`)];
   }
   return last ? [...edits, ...returnValueOf(last, text, functions)] : edits;
+}
+
+/** The one function that nothing calls, in a program that only declares things. In any other it may be a spare helper. */
+function soleEntry(
+  statements: readonly AnyNode[],
+  text: string,
+  functions: Map<string, Node>,
+  isUnused: (name: string) => boolean,
+): string | undefined {
+  const onlyDeclares = (node: AnyNode): boolean =>
+    node.type.endsWith("Declaration") &&
+    (functionsDeclaredBy(node).length > 0 || !text.slice(node.start, node.end).includes("await "));
+  if (functions.size > MOST_FUNCTIONS || !statements.every(onlyDeclares)) return undefined;
+  const [name, another] = [...functions.keys()].filter(isUnused);
+  return another ? undefined : name;
 }
 
 /** What `export default …` or `module.exports = …` gives. */
@@ -95,7 +100,7 @@ function functionsDeclaredBy(node: AnyNode): [string, Node][] {
 }
 
 /** Whether anything names the function, apart from its own body and an export. */
-export function isUsed(tree: Program, name: string, declaration: Node | undefined): boolean {
+function isUsed(tree: Program, name: string, declaration: Node | undefined): boolean {
   let used = false;
   ancestor(tree, {
     Identifier(node, _state, parents) {

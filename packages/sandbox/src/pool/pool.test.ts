@@ -35,6 +35,18 @@ describe("the pool", () => {
     await until(() => expect(app.sandbox.stats()).toMatchObject({ workers: 1, running: 0, queued: 0 }));
   });
 
+  test("a short program passes its own caller's endless ones, and a long one still runs once", async () => {
+    await using app = openHarness({ programWorkers: 5 });
+    const cancel = new AbortController();
+    const hogs = Array.from({ length: 6 }, () => app.error("await sleep(60_000)", { signal: cancel.signal }));
+    expect(await app.value("echo(1)")).toBe(1);
+    const long = app.run("console.log('once'); await sleep(1000); echo(2)");
+    await until(() => expect(app.sandbox.stats()).toMatchObject({ running: 3, queued: 4 }));
+    cancel.abort();
+    expect(await long).toMatchObject({ json: "2", logs: ["once"], calls: [{ tool: "echo" }] });
+    await Promise.all(hogs);
+  });
+
   test("waiting callers take turns, and the queue is bounded", async () => {
     const slots = createSlots({ ...defaultLimits, programWorkers: 1 });
     const first = slots.tryTake("a");
@@ -50,6 +62,21 @@ describe("the pool", () => {
     first.free();
     await Promise.all(waiting);
     expect(order.slice(0, 5)).toEqual(["b", "c", "a", "b", "a"]);
+  });
+
+  test("borrowers do not keep the oldest waiting run from its turn", async () => {
+    const slots = createSlots(defaultLimits);
+    const own = Array.from({ length: 12 }, () => slots.tryTake("a"));
+    const admitted = [];
+    for (const n of [1, 2, 3, 4])
+      slots.take("a", AbortSignal.timeout(500), 500, true).then(
+        () => admitted.push(n),
+        () => {},
+      );
+    own[0].free();
+    await sleep(0);
+    expect(admitted).toEqual([1, 2, 3]);
+    expect(slots.tryTake("b")).toBeDefined();
   });
 
   test("runs at once each get their own answer", async () => {

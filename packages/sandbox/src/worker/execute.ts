@@ -1,9 +1,9 @@
 import { AGAIN, type GuestEvent, type Rejection } from "@spangate/sandbox-runtime";
-import { heapError, resultError } from "../limit-errors.ts";
+import { heapError, resultError } from "../bounds.ts";
 import type { Channel } from "./channel.ts";
 import type { FreshIsolate } from "./isolates.ts";
 import { openLogs } from "./logs.ts";
-import { TASK, type WorkerSettings } from "./settings.ts";
+import { COMPUTING, type WorkerSettings } from "./settings.ts";
 import { serveWeb } from "./web-services.ts";
 
 /** The frame that ends a run. A `value` with no text is a program that gave none. */
@@ -36,12 +36,12 @@ export function execute({ source, input, tools, isolate, channel, settings, shar
       if (!ending) channel.write("call", id, `${JSON.stringify(tool.slice(0, 1000))}\n${args}`);
     },
     log: logs.add,
-    notice: (text) => channel.write("notice", 0, text),
+    notice: (text) => channel.write("notice", 0, text.slice(0, 1000)),
     value(json = "") {
       const fits = Buffer.byteLength(json) <= settings.resultBytes;
       ending ??= fits ? { kind: "value", text: json } : failed(resultError(settings.resultBytes));
     },
-    failure(text) {
+    failure(text = "") {
       ending ??= { kind: "failure", text };
     },
     isTool: (name) => tools.has(name),
@@ -66,7 +66,7 @@ export function execute({ source, input, tools, isolate, channel, settings, shar
   }
 
   let received = 0;
-  shared[TASK] = 1;
+  shared[COMPUTING] = 1;
   task("start", 0, source);
   while (!ending) {
     const waitMs = task("poll");
@@ -75,13 +75,13 @@ export function execute({ source, input, tools, isolate, channel, settings, shar
       channel.write("wait", received, waitMs === Infinity ? "" : `${waitMs}`);
       channel.flush();
     }
-    shared[TASK] = 0;
+    shared[COMPUTING] = 0;
     const { kind, id, text } = channel.read();
-    shared[TASK] = 1;
+    shared[COMPUTING] = 1;
     received++;
     task(kind as GuestEvent, id, text);
   }
-  shared[TASK] = 0;
+  shared[COMPUTING] = 0;
   logs.close();
   return ending;
 }

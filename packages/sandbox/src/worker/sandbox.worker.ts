@@ -7,7 +7,7 @@ import { compile } from "../compile/compile.ts";
 import { die, openChannel } from "./channel.ts";
 import { execute, failed } from "./execute.ts";
 import { isolateMaker } from "./isolates.ts";
-import { DEMOTED, RUNNING, type WatchdogData, type WorkerSettings } from "./settings.ts";
+import { DEMOTED, RUN, type WatchdogData, type WorkerSettings } from "./settings.ts";
 
 const MB = 1024 * 1024;
 /** Beside a full heap there is room for its garbage, and for the copies of a value on its way out. */
@@ -41,6 +41,7 @@ const makeIsolate = isolateMaker(readFileSync(beside("guest.js"), "utf8"), setti
 const webBundle = (): string => readFileSync(beside("web.js"), "utf8");
 const channel = openChannel();
 let tools: ReadonlySet<string> = new Set();
+let runs = 0;
 let isolate = makeIsolate();
 channel.write("ready", 0, "");
 channel.flush();
@@ -53,13 +54,13 @@ for (let input: string | undefined; ; ) {
   if (kind !== "start") continue;
 
   const startedAt = performance.now();
-  Atomics.store(shared, RUNNING, 1);
-  Atomics.notify(shared, RUNNING);
+  Atomics.store(shared, RUN, ++runs);
+  Atomics.notify(shared, RUN);
   const compiled = compile(JSON.parse(text), "run");
   const ending = compiled.ok
     ? execute({ source: compiled.source, input, tools, isolate, channel, settings, shared, webBundle })
     : failed(compiled.error);
-  Atomics.store(shared, RUNNING, 0);
+  Atomics.store(shared, RUN, 0);
   input = undefined;
 
   const mayHaveGrown = performance.now() - startedAt > RSS_CHECK_AFTER_MS;

@@ -5,10 +5,11 @@ export interface WorkerSettings {
   readonly serverPid: number;
 }
 
-/** Places in the integers that a worker shares with its watchdog. */
-export const RUNNING = 0;
-/** Counts the guest's tasks, and is odd during one. */
-export const TASK = 1;
+// Places in the integers that a worker shares with its watchdog.
+/** The number of the run in progress, or 0. */
+export const RUN = 0;
+/** 1 unless the program is waiting for the server. */
+export const COMPUTING = 1;
 export const DEMOTED = 2;
 
 export interface WatchdogData {

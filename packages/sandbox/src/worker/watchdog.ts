@@ -4,26 +4,26 @@ import { setPriority } from "node:os";
 import { workerData } from "node:worker_threads";
 import { OUT_OF_MEMORY } from "../frames.ts";
 import { die } from "./channel.ts";
-import { DEMOTED, RUNNING, TASK, type WatchdogData } from "./settings.ts";
+import { COMPUTING, DEMOTED, RUN, type WatchdogData } from "./settings.ts";
 
 const TICK_MS = 20;
 const BUSY_TICKS_BEFORE_DEMOTION = 50;
-const DEMOTED_PRIORITY = 10;
+const DEMOTED_PRIORITY = 5;
 
 const { shared, mostRssBytes, serverPid } = workerData as WatchdogData;
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
 let busyTicks = 0;
 
 for (;;) {
-  if (Atomics.wait(shared, RUNNING, 0) === "ok") busyTicks = 0;
+  Atomics.wait(shared, RUN, 0);
+  const run = Atomics.load(shared, RUN);
   Atomics.wait(sleeper, 0, 0, TICK_MS);
   if (process.ppid !== serverPid) die();
   if (process.memoryUsage.rss() > mostRssBytes) {
     writeSync(2, OUT_OF_MEMORY);
     die();
   }
-  const task = Atomics.load(shared, TASK);
-  busyTicks = task % 2 === 1 ? busyTicks + 1 : Math.max(busyTicks - 1, 0);
+  busyTicks = Atomics.load(shared, RUN) === run ? busyTicks + Atomics.load(shared, COMPUTING) : 0;
   // A program that computes for long yields the cores to the server and to short programs.
   if (busyTicks === BUSY_TICKS_BEFORE_DEMOTION && Atomics.exchange(shared, DEMOTED, 1) === 0) demote();
 }

@@ -1,5 +1,8 @@
 import type { ErrorBody } from "@spangate/core";
 
+export const MOST_LOG_LINES = 1000;
+export const MOST_LOG_CHARACTERS = 256 * 1024;
+
 export function heapError(heapMb: number): ErrorBody {
   return {
     code: "limit",
