@@ -1,5 +1,5 @@
 // Plain JavaScript, because npm runs this as `prepare` on whatever Node the machine has.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -9,14 +9,18 @@ import { bundledLicences } from "./licences.js";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-/** Every `*.worker.ts` is a process or thread of its own. The sandbox's is built apart, as one file. */
-const workers = readdirSync(join(root, "packages"))
+const sources = readdirSync(join(root, "packages"))
   .filter((name) => name !== "sandbox")
   .flatMap((name) => {
     const source = join(root, "packages", name, "src");
     return readdirSync(source, { recursive: true, encoding: "utf8" }).map((file) => join(source, file));
-  })
-  .filter((file) => file.endsWith(".worker.ts"));
+  });
+
+/** Each is a process or thread of its own. The sandbox's is built apart, as one file. */
+const workers = sources.filter((file) => file.endsWith(".worker.ts"));
+
+/** Each runs in the sandbox as any agent's program does, so it ships as source. */
+const programs = sources.filter((file) => file.endsWith(".program.ts"));
 
 /** @satisfies {import("esbuild").BuildOptions} */
 const forNode = {
@@ -50,3 +54,4 @@ const builds = await Promise.all([
   buildSandbox(root, forNode),
 ]);
 writeFileSync(join(root, "dist/THIRD_PARTY_LICENSES.txt"), bundledLicences(root, builds.flat()));
+for (const file of programs) copyFileSync(file, join(root, "dist", basename(file)));

@@ -32,6 +32,9 @@ export const limitsSchema = z.strictObject({
   ingestQueueBytes: limit(256 * MB, "OTLP requests waiting to be written"),
   upstreamReplyBytes: limit(32 * MB, "One reply of an upstream MCP server"),
   fileBytes: limit(20 * MB, "One RAG file or artifact"),
+  fileReadTimeoutMs: limit(60_000, "Time to get the text out of one RAG file"),
+  fileReadMemoryMb: limit(512, "Memory to get the text out of one RAG file"),
+  finishedJobs: limit(10_000, "Finished rows kept in `jobs`"),
   dailySpendUsd: z.number().nonnegative().default(5).describe("Model spend in one UTC day"),
 });
 

@@ -1,3 +1,4 @@
+import { ask, openTestPhoenix } from "@spangate/store/testing";
 import { encode } from "gpt-tokenizer";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { clientKinds, connectClient, startTestServer } from "../testing/index.ts";
@@ -66,25 +67,27 @@ test("tools/list is at most 700 tokens", async () => {
 test.each([[[]], [["x".repeat(78), "y".repeat(80)]], [Array.from({ length: 500 }, (_, i) => `server${i}`)]])(
   "the description stays under 2,048 characters and says how to find the rest (%#)",
   (servers) => {
-    const description = describeRunProgram("postgres", servers);
+    const description = describeRunProgram({ ...server.app.store.catalog, dialect: "postgres" }, servers);
     expect(description.length).toBeLessThan(2048);
     expect(instructions.length).toBeLessThan(2048);
     expect(description).toMatch(/PostgreSQL[\s\S]*describeSqlSchema[\s\S]*searchTools/);
   },
 );
 
-test("every column that the description names exists", async () => {
-  const tables = [
-    ...describeRunProgram("sqlite", []).matchAll(/\b(spans|span_annotations|traces|projects)\(([^)]+)\)/g),
-  ];
-  expect(tables).toHaveLength(4);
-  for (const [, table, columns] of tables) {
-    const { row_count } = await server.app.call("executeSql", {
-      sql: `SELECT ${columns.replace(/ → \S+,/, ",")} FROM ${table} LIMIT 1`,
-    });
-    expect(row_count).toBe(1);
-  }
-});
+test.each(["its own store", "an attached Phoenix database"])(
+  "every column that the description names exists in %s",
+  async (kind) => {
+    await using phoenix = kind === "its own store" ? undefined : await openTestPhoenix(server.app.store);
+    const store = phoenix ?? server.app.store;
+    const tables = [
+      ...describeRunProgram(store.catalog, []).matchAll(/\b(spans|span_annotations|traces|projects)\(([^)]+)\)/g),
+    ];
+    expect(tables).toHaveLength(4);
+    for (const [, table, columns] of tables) {
+      expect((await ask(store, `SELECT ${columns} FROM ${table} LIMIT 1`)).row_count).toBe(1);
+    }
+  },
+);
 
 test("wrong arguments are a tool error that says what to send, and an unknown tool a protocol error", async () => {
   await using client = await connectClient("1.x", server.url);
