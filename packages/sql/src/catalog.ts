@@ -14,6 +14,8 @@ export interface CatalogColumn {
   readonly heavy?: boolean;
   /** Nested JSON in which a dotted key such as `llm.model_name` means a path. */
   readonly dottedKeys?: boolean;
+  /** For a time that is never null: each list of columns, perhaps empty, that an index has just before it. */
+  readonly indexedAfter?: readonly (readonly string[])[];
   /** Why this database cannot give the column, and what to do. Naming it is refused, and `*` leaves it out. */
   readonly unavailable?: string;
 }

@@ -1,7 +1,6 @@
 import type { Dialect } from "./catalog.ts";
 import type { Checking } from "./check/checking.ts";
-import type { Width } from "./check/time-bucket.ts";
-import type { Call, Cast, Expr, Operator, Query } from "./tree.ts";
+import type { Call, Cast, Expr, Operator, Query, Width } from "./tree.ts";
 
 /** A step into JSON: an object's key or an array's index. */
 export type JsonPath = readonly (string | number)[];
@@ -26,8 +25,8 @@ export interface DialectFacts {
   readonly sharedColumnsFirst: boolean;
   /** A selected column must be grouped, aggregated, or fixed by a grouped primary key. */
   readonly strictGrouping: boolean;
-  /** The engine computes the select list of rows that ORDER BY … LIMIT then drops. */
-  readonly computesBeforeSorting: boolean;
+  /** Rewrites of a checked query that keep its rows and spare work that the engine's planner does not. */
+  readonly shortcuts: readonly ((query: Query, checking: Checking) => void)[];
   /** Functions in FROM take a list of column names, may stand in a select list, and a table's alias is a value. */
   readonly hasRowValues: boolean;
 

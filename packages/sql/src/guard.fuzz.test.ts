@@ -95,6 +95,28 @@ describe.each(backends)("on %s", async (dialect) => {
     });
   });
 
+  test("counts by bucket are the same whether an index or a sort finds them", { timeout }, async () => {
+    const edges = ["16:00:00", "16:00:00.9996", "16:09:59.999999", "16:10:00", "23:47:31.5", "23:59:00"];
+    await fuzz(async (random) => {
+      const pick = pickWith(random);
+      const edge = () => `'2025-07-02T${pick(...edges)}Z'`;
+      const conditions = [
+        pick([], "project = 'app'", "project = 'none'", "name = 'chat'"),
+        pick([], `start_time ${pick(">", ">=")} ${edge()}`, `start_time BETWEEN ${edge()} AND ${edge()}`),
+        pick([], [], `start_time ${pick("<", "<=", ">")} ${edge()}`),
+      ].flat();
+      const width = pick("5 minutes", "7 minutes", "10 minutes", "1 hour", "1 day", "1 week", "1 month");
+      const more = pick("1", "sum(count(*)) OVER ()", "count(*) * 2", "max(id)");
+      const rest = `${conditions.length > 0 ? "WHERE" : ""} ${conditions.join(" AND ")} GROUP BY ${pick("1", "b")}
+        ${pick("", "HAVING count(*) > 1")} ORDER BY ${pick("b", "count(*) DESC, 1")} ${pick("", "LIMIT 2")}`;
+      const over = (table) =>
+        `SELECT time_bucket('${width}', start_time) AS b, count(*), ${more} FROM ${table} ${rest}`;
+      expect(await engine.rows(over("spans")), over("spans")).toEqual(
+        await engine.rows(over("(SELECT * FROM spans) s")),
+      );
+    });
+  });
+
   test("a bucket starts at the last multiple of its width", { timeout }, async () => {
     await fuzz(async (random) => {
       const pick = pickWith(random);

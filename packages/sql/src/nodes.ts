@@ -96,13 +96,13 @@ export function contains(expr: Expr, test: (part: Expr) => boolean): boolean {
   return test(expr) || operandsOf(expr).some((operand) => contains(operand, test));
 }
 
-const annotations = new Set(["type", "types", "dotted", "label", "read"]);
+const annotations = new Set(["type", "types", "dotted", "bucket", "label", "read"]);
 
 const isNode = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
 
-/** The number of nodes, subqueries included. */
+/** The number of nodes, subqueries included. Long text counts as many. */
 export function sizeOf(tree: unknown): number {
-  if (!isNode(tree)) return 0;
+  if (!isNode(tree)) return typeof tree === "string" ? tree.length >> 4 : 0;
   let size = 1;
   for (const key in tree) if (!annotations.has(key)) size += sizeOf(tree[key]);
   return size;

@@ -1,6 +1,6 @@
 import type { SqlCatalog } from "./catalog.ts";
 import { type Checking, uniqueNames } from "./check/checking.ts";
-import { readHeavyColumnsLast } from "./check/late-columns.ts";
+
 import { checkParamCount } from "./check/params.ts";
 import { checkQuery } from "./check/query.ts";
 import type { Output } from "./check/scope.ts";
@@ -73,14 +73,14 @@ export function rebuild(request: GuardRequest, catalog: SqlCatalog, dialect: Dia
     pinned: new Set(),
     notes: new Set(),
     reads: [],
-    topRows: [],
+    queries: [],
     // The catalog's expressions call their row t.
     aliases: uniqueNames("t"),
     spareNodes: Math.max(limits.statementBytes, 10_000),
   };
   const { query, outputs } = checkQuery(statement.query, { checking });
   for (const output of outputs) output.require();
-  if (dialect.computesBeforeSorting) for (const sorted of checking.topRows) readHeavyColumnsLast(sorted, checking);
+  for (const inner of checking.queries) for (const shortcut of dialect.shortcuts) shortcut(inner, checking);
   verify(query, dialect);
   return {
     text: print(query, checking),

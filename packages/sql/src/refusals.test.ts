@@ -51,6 +51,7 @@ const everywhere = [
   ["SELECT id FROM spans ORDER BY 2", /outside the select list/],
   ["SELECT id FROM spans UNION SELECT id, name FROM spans", /1 and 2 columns/],
   ["SELECT id FROM spans UNION SELECT id FROM traces ORDER BY -id", /only the result's columns/],
+  [`SELECT 1${",1".repeat(2000)}`, /may have 2000 columns/],
   ["SELECT cout(*) FROM spans", /Did you mean count/],
   ["SELECT datediff(day, start_time, end_time) FROM spans", /datediff is not available.*latency_ms/],
   ["SELECT id FROM spans WHERE id = ?", /takes 1 parameter, but 0 were given/],
@@ -186,10 +187,8 @@ describe.each(backends)("on %s", async (dialect) => {
       "rewrites that repeat their operand",
       `SELECT ${nested(60, "time_bucket('2 months', ", ")", "start_time")} FROM spans`,
     ],
-    [
-      "stars",
-      `WITH c0 AS (SELECT * FROM spans), ${listOf(40, (at) => `c${at + 1} AS (SELECT *, * FROM c${at})`, ", ")} SELECT 1`,
-    ],
+    ["stars", `WITH c AS (SELECT ${listOf(1000, String, ",")}) ${listOf(300, () => "SELECT * FROM c", " UNION ")}`],
+    ["an alias of long text", `SELECT '${"x".repeat(50_000)}' AS a WHERE ${listOf(4000, () => "a = a", " OR ")}`],
     ["a dotted key", `SELECT attributes ->> '${"a.".repeat(40_000)}a' FROM spans`],
   ])("growth by %s is refused by its limit", (_, sql) => {
     expect(engine.refusal(sql)).toMatch(/^limit: .*limits\.statementBytes/);

@@ -81,7 +81,9 @@ export interface SyntaxFault {
 export function refuseSyntax({ engine, message, sql, offset, habits, advice }: SyntaxFault): never {
   const line = sql.slice(0, offset).split("\n").length;
   const near = sql.slice(Math.max(0, offset - 30), offset + 30).replace(/\s+/g, " ");
-  const code = sql.replace(/'[^']*'|--.*|\/\*[\s\S]*?(\*\/|$)/g, (match) => (match.startsWith("'") ? "''" : " "));
+  const code = sql
+    .replace(/'[^']*'|--.*|\/\*[\s\S]*?(\*\/|$)/g, (match) => (match.startsWith("'") ? "''" : " "))
+    .replace(/\s+/g, " ");
   const hints = [...habits, ...foreignHabits].filter(([pattern]) => pattern.test(code)).map(([, hint]) => hint);
   refuse(
     `${engine} cannot parse the statement: ${excerpt(message)}, on line ${line} in: ${near.trim()}`,

@@ -96,6 +96,12 @@ describe("SQLite's work", async () => {
       .map(({ detail }) => detail)
       .join("\n");
 
+  test("counts by bucket read ranges of an index, with no sort", () => {
+    const sql = "SELECT time_bucket('1 hour', start_time), count(*) FROM spans WHERE project = 'app' GROUP BY 1";
+    expect(plan(sql, localCaller)).toContain("COVERING INDEX by_project (project=? AND start_time>? AND start_time<?)");
+    expect(plan(sql, localCaller)).not.toContain("TEMP B-TREE");
+  });
+
   describe.each([localCaller, limitedCaller])("for $name", (caller) => {
     test.each([
       ["SELECT count(*) FROM (SELECT * FROM spans LIMIT 100)", 0],

@@ -13,7 +13,17 @@ export type ValueType =
   /** A value taken out of JSON by `->>`: text on PostgreSQL, and of any type on SQLite. */
   | "extracted";
 
+/** `origin` is the Unix time at which one bucket starts. `months` divides a year. */
+export type Width = { readonly seconds: number; readonly origin: number } | { readonly months: number };
+
+export interface Bucket {
+  readonly width: Width;
+  readonly time: Expr;
+}
+
 export interface Typed {
+  /** The call of `time_bucket` that this expression spells out. */
+  readonly bucket?: Bucket;
   readonly type?: ValueType;
   /** JSON in which a dotted key means a path. */
   readonly dotted?: boolean;

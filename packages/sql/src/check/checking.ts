@@ -17,8 +17,8 @@ export interface Checking {
   readonly pinned: Set<number>;
   readonly notes: Set<string>;
   readonly reads: TableRead[];
-  /** The checked queries that end in ORDER BY … LIMIT. */
-  readonly topRows: Query[];
+  /** Every checked query, inner ones first. */
+  readonly queries: Query[];
   readonly aliases: Names;
   /** How many more nodes rewriting may add. Nested rewrites that repeat an operand would otherwise grow exponentially. */
   spareNodes: number;

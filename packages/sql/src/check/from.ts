@@ -11,7 +11,7 @@ import { checkComparison } from "./comparisons.ts";
 import { renamed } from "./ctes.ts";
 import { checkExpr } from "./expression.ts";
 import { checkQuery } from "./query.ts";
-import { type Field, named, type Output, preferred, type Scope, type Source, useField } from "./scope.ts";
+import { type Field, inCondition, named, type Output, preferred, type Scope, type Source, useField } from "./scope.ts";
 import { sharedType } from "./types.ts";
 
 export interface CheckedFrom {
@@ -138,8 +138,7 @@ function checkJoin(node: Join, scope: Scope): CheckedFrom {
   const finish = (whole: Scope): void => {
     left.finish?.(whole);
     right.finish?.(whole);
-    if (node.on)
-      from.on = checkExpr(node.on, { ...whole, sources, fields, parent: whole, perRow: true, condition: node.on });
+    if (node.on) from.on = checkExpr(node.on, inCondition({ ...whole, sources, fields, parent: whole }, node.on));
   };
   return { from, sources, fields, finish };
 }

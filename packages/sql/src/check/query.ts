@@ -35,7 +35,7 @@ export function checkQuery(
     offset: written.offset && checkExpr(written.offset, scope),
     withTies: written.withTies,
   };
-  if (query.limit && orderBy.length > 0) checking.topRows.push(query);
+  checking.queries.push(query);
   return { query, outputs };
 }
 

@@ -1,8 +1,8 @@
 import { didYouMean } from "@spangate/core";
-import { contains } from "../nodes.ts";
+import { operandsOf } from "../nodes.ts";
 import { excerpt, refuse } from "../refusals.ts";
 import type { Column, Expr, Item, TableRead, Typed } from "../tree.ts";
-import { type Checking, repeat } from "./checking.ts";
+import { type Checking, repeat, spend } from "./checking.ts";
 import type { CteScope } from "./ctes.ts";
 
 /** A column that a name can mean. */
@@ -57,8 +57,8 @@ export interface Scope {
   readonly aliases: readonly Alias[];
   /** Names here are read for each row, before any grouping. */
   readonly perRow?: boolean;
-  /** Set in WHERE and ON, to the condition. */
-  readonly condition?: Expr;
+  /** Set in WHERE and ON, to each `table.column` that the condition names. */
+  readonly condition?: ReadonlySet<string>;
 }
 
 /** Names ignore case, but of `"A"` and `"a"` the one that is written is meant. */
@@ -146,12 +146,13 @@ function refuseUnknown({ table, name }: Column, sources: readonly Source[], scop
  * In a subquery's condition, a bare name that is an added column here and one of Phoenix's further out means the outer
  * one, as it does on Phoenix. It cannot mean that where the condition also names the outer one in full.
  */
-function outerColumn(name: string, level: Scope, mentions: (source: Source) => boolean): Expr | undefined {
+function outerColumn(name: string, level: Scope): Expr | undefined {
+  if (!level.condition) return undefined;
   for (const outer of levels(level).slice(1)) {
     const fields = named(outer.fields, name).filter(({ added }) => !added);
     const owner = outer.sources.find((source) => fields.some((field) => source.fields.includes(field)));
     if (!owner) continue;
-    if (mentions(owner)) return undefined;
+    if (level.condition.has(`${owner.name}.${name}`.toLowerCase())) return undefined;
     level.checking.notes.add(
       `${name} in a subquery was read as the outer ${owner.name}.${name}. Write it with its table to mean the inner one.`,
     );
@@ -163,15 +164,12 @@ function outerColumn(name: string, level: Scope, mentions: (source: Source) => b
 /** Phoenix's columns, then select aliases, then the added columns; and each of those before an outer query's. */
 export function findColumn(name: string, scope: Scope): Expr | undefined {
   for (const level of levels(scope)) {
+    spend(scope.checking, level.fields.length / 1000);
     const fields = preferred(level.fields, name);
     if (fields.some(({ added }) => !added)) return useOnly(fields, level);
     const [alias] = named(level.aliases, name);
     if (alias && !(alias.summarises && (scope.perRow || level !== scope))) return repeat(scope.checking, alias.expr);
-    if (fields.length > 0) {
-      const { condition } = level;
-      const mentions = (source: Source): boolean => condition !== undefined && namesInFull(condition, source, name);
-      return (condition && outerColumn(name, level, mentions)) ?? useOnly(fields, level);
-    }
+    if (fields.length > 0) return outerColumn(name, level) ?? useOnly(fields, level);
     if (alias) {
       refuse(
         `${alias.name} is an aggregate or a window, so it has no value for a single row.`,
@@ -183,9 +181,10 @@ export function findColumn(name: string, scope: Scope): Expr | undefined {
   return source?.scalar ? source.fields[0]?.use() : undefined;
 }
 
-function namesInFull(condition: Expr, source: Source, name: string): boolean {
-  const wanted = `${source.name}.${name}`.toLowerCase();
-  return contains(condition, (part) => part.kind === "column" && `${part.table}.${part.name}`.toLowerCase() === wanted);
+export function inCondition(scope: Scope, condition: Expr): Scope {
+  const names = (expr: Expr): string[] =>
+    expr.kind === "column" ? [`${expr.table}.${expr.name}`.toLowerCase()] : operandsOf(expr).flatMap(names);
+  return { ...scope, perRow: true, condition: new Set(names(condition)) };
 }
 
 export function resolveColumn(column: Column, scope: Scope): Expr {

@@ -7,7 +7,7 @@ import { checkExpr, collate } from "./expression.ts";
 import { checkFrom } from "./from.ts";
 import type { CheckedBody } from "./query.ts";
 import { shareSafeFilters } from "./safe-filters.ts";
-import { type Alias, named, type Output, preferred, requireSource, type Scope } from "./scope.ts";
+import { type Alias, inCondition, named, type Output, preferred, requireSource, type Scope } from "./scope.ts";
 
 interface Selected extends Output {
   readonly item: Item;
@@ -19,13 +19,15 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
   const from = node.from && checkFrom(node.from, outer);
   const tables: Scope = { ...outer, sources: from?.sources ?? [], fields: from?.fields ?? [] };
   const selected = checkItems(node, tables);
+  checkWidth(selected, "A select list");
+  checkWidth(node.groupBy, "GROUP BY");
   if (node.distinct) for (const column of selected) column.require();
   const aliases = selected
     .filter(({ aliased }) => aliased)
     .map(({ name, item: { expr } }): Alias => ({ name, expr, summarises: contains(expr, isSummary) }));
   const scope: Scope = { ...tables, aliases };
   from?.finish?.(scope);
-  const where = node.where && checkExpr(node.where, { ...scope, perRow: true, condition: node.where });
+  const where = node.where && checkExpr(node.where, inCondition(scope, node.where));
   if (where) shareSafeFilters(where, scope);
   const sortKey = (key: Expr): Expr =>
     byPosition(key, selected, "ORDER BY") ?? byName(key, selected) ?? checkExpr(key, scope);
@@ -56,6 +58,17 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
     windows,
   };
   return { body, orderBy, outputs: selected };
+}
+
+/** SQLite takes no more, and PostgreSQL fewer. */
+const mostColumns = 2000;
+
+function checkWidth(columns: readonly unknown[], clause: string): void {
+  if (columns.length <= mostColumns) return;
+  refuse(
+    `${clause} may have ${mostColumns} columns, and this one has ${columns.length}.`,
+    "Return the values as rows.",
+  );
 }
 
 function checkItems(node: Select, scope: Scope): Selected[] {
@@ -125,6 +138,7 @@ function byName(key: Expr, selected: readonly Selected[]): Expr | undefined {
 
 export function sortKeys(keys: readonly SortKey[], scope: Scope, check: (key: Expr) => Expr): SortKey[] {
   const { checking } = scope;
+  checkWidth(keys, "ORDER BY");
   return keys.map(({ expr, ...direction }) => {
     if (expr.kind !== "collate") return { expr: check(expr), ...direction };
     // PostgreSQL takes a collated position as a number.

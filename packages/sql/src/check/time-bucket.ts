@@ -1,11 +1,8 @@
-import { stringOf, typed } from "../nodes.ts";
+import { stringOf } from "../nodes.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
-import type { Call, Expr } from "../tree.ts";
+import type { Call, Expr, Width } from "../tree.ts";
 import type { Checking } from "./checking.ts";
 import { toTime } from "./times.ts";
-
-/** `origin` is the Unix time at which one bucket starts. `months` divides a year. */
-export type Width = { readonly seconds: number; readonly origin: number } | { readonly months: number };
 
 const day = 86_400;
 const week = 7 * day;
@@ -46,5 +43,6 @@ export function checkTimeBucket({ args, over, filter, distinct }: Call, checking
     refuse("time_bucket takes a width, as a literal or a parameter, and then a time.", usage);
   }
   const width = parseWidth(written) ?? refuse(`'${excerpt(written)}' is not a width for time_bucket.`, usage);
-  return typed(checking.dialect.timeBucket(width, toTime(time, checking), checking), "time");
+  const bucket = { width, time: toTime(time, checking) };
+  return { ...checking.dialect.timeBucket(width, bucket.time, checking), type: "time", bucket };
 }

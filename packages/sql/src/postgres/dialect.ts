@@ -1,13 +1,12 @@
 import { loadModule } from "libpg-query";
 import { type Checking, fill } from "../check/checking.ts";
 import { isComparison, isOrdering } from "../check/comparisons.ts";
-import type { Width } from "../check/time-bucket.ts";
 import { storedTime } from "../check/times.ts";
 import { isNumber, isTime } from "../check/types.ts";
 import type { DialectFacts } from "../dialect.ts";
 import { literal, numberOf, stringOf, text, typed } from "../nodes.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
-import type { Call, Cast, Expr, Operator, ValueType } from "../tree.ts";
+import type { Call, Cast, Expr, Operator, ValueType, Width } from "../tree.ts";
 import { missingFunctions } from "./hints.ts";
 import {
   asJson,
@@ -185,7 +184,7 @@ export async function loadPostgres(): Promise<DialectFacts> {
     alwaysRecursive: false,
     sharedColumnsFirst: true,
     strictGrouping: true,
-    computesBeforeSorting: false,
+    shortcuts: [],
     hasRowValues: true,
     missingFunctions: byName(missingFunctions),
     fromUnixTime: "to_timestamp(n)",

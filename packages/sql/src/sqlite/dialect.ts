@@ -6,7 +6,9 @@ import type { DialectFacts, JsonPath } from "../dialect.ts";
 import { call, literal, numberOf, operator, stringOf, text, typed } from "../nodes.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
 import type { Call, Cast, Expr, Operator, ValueType } from "../tree.ts";
+import { countBucketsByIndex } from "./bucket-counts.ts";
 import { differenceHint, missingFunctions, patternHint, percentileHint, shiftHint } from "./hints.ts";
+import { readHeavyColumnsLast } from "./late-columns.ts";
 import { read, reread } from "./read.ts";
 import { asTime, checkTimeCall, timeBucket, timeFunctions } from "./times.ts";
 
@@ -172,7 +174,7 @@ export const sqlite: DialectFacts = {
   alwaysRecursive: true,
   sharedColumnsFirst: false,
   strictGrouping: false,
-  computesBeforeSorting: true,
+  shortcuts: [readHeavyColumnsLast, countBucketsByIndex],
   hasRowValues: false,
   missingFunctions: byName(missingFunctions),
   fromUnixTime: "datetime(n, 'unixepoch')",

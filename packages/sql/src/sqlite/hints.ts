@@ -28,11 +28,17 @@ export const habits: readonly Habit[] = [
   [/#>|@>|<@|\?\s*'/, "Read JSON with attributes ->> 'llm.model_name', and test for a key with IS NOT NULL."],
   [/~\*?\s*'|\bsimilar\s+to\b/i, patternHint],
   [/\bfetch\s+(first|next)\b/i, "Write LIMIT 10 OFFSET 20."],
-  [/\b(substring|trim|position)\s*\([^()]*\b(from|in)\b/i, "Write substr(x, 1, 5), trim(x, ' ') or instr(x, 'part')."],
+  [
+    /\b(substring|trim|position)\s*\([^()]{0,200}\b(from|in)\b/i,
+    "Write substr(x, 1, 5), trim(x, ' ') or instr(x, 'part').",
+  ],
   [/\bgrouping\s+sets\b/i, "Join one SELECT for each grouping with UNION ALL."],
   [/\^/, "Write power(x, 2)."],
   [/\b(left|right)\s*\(/i, "Write substr(x, 1, 5) for the start of a text, and substr(x, -5) for its end."],
-  [/\bvalues\b[^;]*\)\s*(as\s+)?\w+\s*\(/i, "Name the columns of VALUES with a CTE: WITH v(a, b) AS (VALUES (1, 2))."],
+  [
+    /\bvalues\b[^;]{0,500}\)\s*(as\s+)?\w+\s*\(/i,
+    "Name the columns of VALUES with a CTE: WITH v(a, b) AS (VALUES (1, 2)).",
+  ],
   [/\b(union|except|intersect)(\s+all)?\s*\(/i, "Write a bracketed part of a UNION as SELECT * FROM (SELECT …)."],
 ];
 

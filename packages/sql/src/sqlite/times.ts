@@ -1,8 +1,7 @@
 import { type Checking, fill } from "../check/checking.ts";
-import type { Width } from "../check/time-bucket.ts";
 import { stringOf, typed } from "../nodes.ts";
 import { excerpt, refuse } from "../refusals.ts";
-import type { Call, Expr } from "../tree.ts";
+import type { Call, Expr, Width } from "../tree.ts";
 
 const zero = "0000-01-01 00:00:00.000000";
 

@@ -100,6 +100,8 @@ export function setUp(dialect: Dialect): string[] {
   return [
     ...tables,
     "CREATE INDEX by_kind ON span_rows (project, span_kind, latency_ms)",
+    "CREATE INDEX by_start ON span_rows (start_time)",
+    "CREATE INDEX by_project ON span_rows (project, start_time)",
     "CREATE INDEX by_span ON span_rows (span_id)",
     "CREATE INDEX by_trace ON span_rows (trace_rowid)",
     `CREATE TABLE spans AS SELECT ${plain}, p.attributes, p.input FROM span_rows s JOIN payloads p ON p.id = s.id`,
@@ -120,7 +122,11 @@ export function catalogOf(
     ...more,
   });
   const columns: CatalogColumn[] = [
-    ...declared(spanColumns).map((column, index) => ({ ...column, added: index >= 8 })),
+    ...declared(spanColumns).map((column, index) => ({
+      ...column,
+      added: index >= 8,
+      indexedAfter: column.name === "start_time" ? [["project"], []] : undefined,
+    })),
     { name: "attributes", type: "json", heavy: true, dottedKeys: true, expression: payload("attributes") },
     { name: "input", type: "text", heavy: true, added: true, expression: payload("input") },
     { name: "cost_usd", type: "real", added: true, unavailable: "Import the database first." },

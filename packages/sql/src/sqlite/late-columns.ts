@@ -1,7 +1,7 @@
+import { isSummary } from "../check/calls.ts";
+import type { Checking } from "../check/checking.ts";
 import { contains, literal, mapOperands, numberOf, operator, selectOf } from "../nodes.ts";
 import type { Column, Expr, From, Item, Query, TableRead } from "../tree.ts";
-import { isSummary } from "./calls.ts";
-import type { Checking } from "./checking.ts";
 
 function readsOf(from: From | undefined): [string | undefined, TableRead][] {
   if (from?.kind === "join") return [...readsOf(from.left), ...readsOf(from.right)];
@@ -14,6 +14,7 @@ function readsOf(from: From | undefined): [string | undefined, TableRead][] {
  */
 export function readHeavyColumnsLast(query: Query, checking: Checking): void {
   const { body } = query;
+  if (!query.limit || query.orderBy.length === 0) return;
   if (body.kind !== "select" || body.distinct || body.groupBy.length > 0 || body.having) return;
   const items = body.items.filter((item) => item.kind === "item");
   const keys = query.orderBy.map(({ expr }) => expr);
