@@ -3,7 +3,7 @@ import { BadSpan } from "./decoded.ts";
 export type JsonObject = Record<string, unknown>;
 
 /** May also match inside a string, which costs only time. */
-const longInteger = /[:,[]\s*-?\d{16,40}\s*[,}\]]/;
+const longInteger = /[:,[]\s*-?\d{16,40}(\.0+)?\s*[,}\]]/;
 
 /** `JSON.parse`, but an integer past 2^53 is a bigint. A reviver is several times slower, so it runs only on need. */
 export function parseJson(text: string): unknown {
@@ -12,8 +12,8 @@ export function parseJson(text: string): unknown {
 
 function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
   if (typeof value !== "number" || Number.isSafeInteger(value)) return value;
-  const source = context?.source ?? "";
-  return /^-?\d{16,40}$/.test(source) ? BigInt(source) : value;
+  const digits = /^(-?\d{16,40})(\.0+)?$/.exec(context?.source ?? "")?.[1];
+  return digits === undefined ? value : BigInt(digits);
 }
 
 export function isObject(value: unknown): value is JsonObject {

@@ -73,6 +73,7 @@ describe.each([
 
 test.each([
   ["cut off", lines[1].slice(0, 300), "cut off"],
+  ["cut off before a blank line", `${lines[1].slice(0, 300)}\r\n\r`, "cut off"],
   ["invalid", lines[1].replace('"name":', '"name"'), "not valid JSON"],
   ["not JSON", "<html>", "not a record of spans"],
   ["JSON of another kind", '{"level":"info"}', "not a record of spans"],

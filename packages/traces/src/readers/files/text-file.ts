@@ -29,7 +29,7 @@ export async function* readTextFile(stream: ByteStream, limits: ReadLimits): Asy
   } else if (foreign.count > 0 && seen.console) {
     yield { kind: "note", message: `passed over other output between the spans, first at ${foreign.place}` };
   } else if (foreign.count > 0) {
-    const more = foreign.count > 1 ? `, and neither are ${foreign.count - 1} more after it` : "";
+    const more = foreign.count > 1 ? ` (the first of ${foreign.count} such)` : "";
     yield { kind: "problem", place: foreign.place, message: `this is not a record of spans${more}` };
   }
 }

@@ -44,10 +44,10 @@ async function lineRecord(stream: ByteStream, limits: ReadLimits, inLines: boole
   const { line } = stream;
   const end = await stream.search((bytes) => valueEnd(bytes, byte.newline), limits.windowBytes);
   if (end === -1) return undefined;
-  await stream.fill(end + 2);
+  await stream.fill(end + headBytes);
   if (stream.bytes[end - 1] === byte.newline) {
     const goesOn = /[[,:]\s*$/.test(stream.bytes.toString("latin1", Math.max(0, end - 8), end));
-    const nextIsRecord = stream.bytes.toString("latin1", end, end + 2) === '{"';
+    const nextIsRecord = /^[\r\n]*\{ ?"/.test(stream.bytes.toString("latin1", end, end + headBytes));
     if (!nextIsRecord || (goesOn && !inLines)) return undefined;
     stream.takeText(end);
     return { kind: "broken", line, fault: new BadFile("cut off: the line ends inside a JSON value", `line ${line}`) };

@@ -1,4 +1,5 @@
 import type { Attributes, AttributeValue, RawSpan, SpanEvent, SpanLink } from "../../span.ts";
+import { BadSpan } from "../decoded.ts";
 import { otelKindOf, statusCodeOf } from "../enums.ts";
 import { dumpedId } from "../ids.ts";
 import { integerOf, isObject, type JsonObject, listOf, messages, objectOf, textOf } from "../json.ts";
@@ -80,9 +81,8 @@ function spanAttributes(record: JsonObject, fields: JsonObject): Attributes {
     if (column.startsWith(columnPrefix)) addCell(attributes, column.slice(columnPrefix.length), plainValue(cell));
   }
   // Phoenix moves the kind out of the attributes into a column, whose name TRAIL uses for OpenTelemetry's kind.
-  const kind = fields.spankind;
-  if (typeof kind === "string" && kind !== "" && kind !== "UNKNOWN" && !otelKindOf(kind))
-    attributes[kindAttribute] ??= kind;
+  const kind = typeof fields.spankind === "string" ? fields.spankind.trim().toUpperCase() : "";
+  if (/^[A-Z]+$/.test(kind) && kind !== "UNKNOWN" && !otelKindOf(kind)) attributes[kindAttribute] ??= kind;
   return attributes;
 }
 
@@ -114,9 +114,12 @@ function resourceOf(fields: JsonObject): Attributes {
 function dumpedEvent(event: JsonObject): SpanEvent {
   const fields = folded(event);
   const attributes = Object.entries(dumpedAttributes(fields.attributes));
+  const time = fields.timestamp ?? fields.time;
+  const ns = integerOf(fields.timeunixnano) ?? timeNs(time);
+  if (time && ns === 0n) throw new BadSpan("an event's time is neither ISO 8601 nor a number");
   return {
     name: textOf(fields.name ?? fields.eventname),
-    timeNs: integerOf(fields.timeunixnano) ?? timeNs(fields.timestamp ?? fields.time),
+    timeNs: ns,
     // Parquet gives each event the keys of all the others, as nulls.
     attributes: Object.fromEntries(attributes.filter(([, value]) => value !== null)),
   };

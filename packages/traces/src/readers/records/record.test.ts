@@ -90,3 +90,17 @@ test("a Parquet page whose damage would keep the decoder busy for minutes is rep
   const { others } = await readBytes(Buffer.concat([file.subarray(0, 13), file.subarray(14)]), { stallMs: 500 });
   expect(others).toMatchObject([{ kind: "problem", place: "row 1", message: expect.stringContaining("damaged") }]);
 });
+
+test("an event's time that cannot be read is not replaced by a guess", async () => {
+  const { rejected } = await readBytes(
+    JSON.stringify({ ...python, events: [{ name: "a", timestamp: "01/02/2026 09:00:00" }] }),
+  );
+  expect(rejected).toEqual([{ reason: expect.stringContaining("ISO 8601"), count: 1 }]);
+});
+
+test("nanoseconds that a data frame wrote with a point keep every digit", async () => {
+  const { spans } = await readBytes(
+    JSON.stringify({ ...python, end_time: 1 }).replace('"end_time":1', '"end_time":1768467601623456789.0'),
+  );
+  expect(spans[0].endNs).toBe(1768467601623456789n);
+});

@@ -12,7 +12,7 @@ export function timeNs(value: unknown): bigint {
 export function durationNs(value: unknown, start: unknown): bigint | undefined {
   if (Array.isArray(value)) return pairNs(value);
   if (typeof value === "string" && value.startsWith("P")) return isoDurationNs(value);
-  return Number.isFinite(Number(start)) ? scaled(value, unitNs(start)) : undefined;
+  return scaled(start, 1n) === undefined ? undefined : scaled(value, unitNs(start));
 }
 
 /** From 1973 on, times in seconds, milliseconds, microseconds and nanoseconds do not overlap. */
