@@ -1,3 +1,4 @@
+import { ToolError } from "@spangate/core";
 import { type RawBuilder, sql } from "@spangate/store";
 import { spanKinds } from "@spangate/traces";
 import { z } from "zod";
@@ -43,24 +44,40 @@ function attributeIs({ store }: ToolContext, key: string, value: string | number
   return sql`(${sql.join(places, sql` or `)})`;
 }
 
+/** Usage is null throughout an attached database, so choosing spans by it would give a wrong answer in silence. */
+export function requireUsage({ store }: ToolContext): void {
+  if (!store.attached) return;
+  throw new ToolError(
+    "invalid_input",
+    "An attached Phoenix database cannot filter or sort spans by tokens or cost.",
+    "Query its span_costs table with executeSql, or copy it with `spangate import`.",
+  );
+}
+
 /** Matches the spans `s` that pass. */
 export function spanMatches(context: ToolContext, filter: z.output<typeof spanFilter>): Condition {
   const { search, min_tokens, status_codes } = filter;
+  if (min_tokens !== undefined || filter.min_cost_usd !== undefined) requireUsage(context);
   const holding = (column: string): unknown => context.store.backend.contains(sql.ref(`s.${column}`), search ?? "");
   return allOf([
     among(context, "s.name", filter.names),
     among(context, "s.span_kind", filter.span_kinds),
     // A literal, since a planner cannot choose the index of failed spans for a parameter.
-    status_codes && sql`s.status_code in (${status_codes.length > 0 ? sql.join(status_codes.map((code) => sql.lit(code))) : sql`null`})`,
+    status_codes &&
+      sql`s.status_code in (${status_codes.length > 0 ? sql.join(status_codes.map((code) => sql.lit(code))) : sql`null`})`,
     among(context, "s.model", filter.models),
     among(context, "s.provider", filter.providers),
     among(context, "s.tool_name", filter.tool_names),
     compared("s.latency_ms", ">=", filter.min_latency_ms),
     compared("s.latency_ms", "<=", filter.max_latency_ms),
     compared("s.cost_usd", ">=", filter.min_cost_usd),
-    min_tokens === undefined ? undefined : sql`coalesce(s.input_tokens, 0) + coalesce(s.output_tokens, 0) >= ${min_tokens}`,
+    min_tokens === undefined
+      ? undefined
+      : sql`coalesce(s.input_tokens, 0) + coalesce(s.output_tokens, 0) >= ${min_tokens}`,
     annotatedWith(context, "span", filter.annotation),
     ...Object.entries(filter.attributes ?? {}).map(([key, value]) => attributeIs(context, key, value)),
-    search === undefined ? undefined : sql`(${sql.join(["name", "status_message", "input", "output"].map(holding), sql` or `)})`,
+    search === undefined
+      ? undefined
+      : sql`(${sql.join(["name", "status_message", "input", "output"].map(holding), sql` or `)})`,
   ]);
 }

@@ -9,7 +9,7 @@ import { nextCursor, order, pageInput, pageOf } from "./keyset.ts";
 import { hexId, namedBy } from "./references.ts";
 import { anyProject, beyondScope, inProject, visible } from "./scope.ts";
 import { inSession } from "./sessions.ts";
-import { spanFilter, spanMatches } from "./span-filter.ts";
+import { requireUsage, spanFilter, spanMatches } from "./span-filter.ts";
 import { readSpans, span, spanViewInput } from "./span-view.ts";
 
 const sortKeys = {
@@ -20,7 +20,11 @@ const sortKeys = {
 };
 
 /** The visible traces that a request is confined to, if it is. */
-async function tracesAskedFor(context: ToolContext, ids: Identifier[] | undefined, session: string | undefined): Promise<number[] | undefined> {
+async function tracesAskedFor(
+  context: ToolContext,
+  ids: Identifier[] | undefined,
+  session: string | undefined,
+): Promise<number[] | undefined> {
   if (!ids && session === undefined) return undefined;
   const rows = await context.store.db
     .selectFrom(visible(context, "traces", "t"))
@@ -59,6 +63,7 @@ export const getSpans = defineTool({
   output: z.object({ spans: z.array(span), nextCursor }),
   async run(input, call: ToolContext) {
     const context = await inProject(call, input.project_identifier);
+    if (input.sort === "cost_usd" || input.sort === "tokens") requireUsage(context);
     const traces = await tracesAskedFor(context, input.trace_ids, input.session_id);
     const query = context.store.db
       .selectFrom(visible(traces ? beyondScope(context) : context, "spans", "s"))
@@ -71,7 +76,12 @@ export const getSpans = defineTool({
           spanMatches(context, input),
         ]),
       );
-    const page = await pageOf(query, { ...input, list: `spans ${input.sort}`, key: sortKeys[input.sort], id: sql`s.id` });
+    const page = await pageOf(query, {
+      ...input,
+      list: `spans ${input.sort}`,
+      key: sortKeys[input.sort],
+      id: sql`s.id`,
+    });
     const { spans, count } = await readSpans(context, page.ids, input);
     return { spans: [...spans.values()], nextCursor: page.cursorAfter(count) };
   },

@@ -1,19 +1,34 @@
 import { createPolicy, defaultLimits, localCaller } from "@spangate/core";
-import { backends } from "@spangate/store/testing";
+import { backends, openTestPhoenix } from "@spangate/store/testing";
 import { createSpanWriter } from "@spangate/traces";
 import { spanIdOf, testSpan, traceIdOf } from "@spangate/traces/testing";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { annotationTools } from "../annotations/tools.ts";
 import { globalId } from "../global-id.ts";
-import { openTestTools } from "../testing/index.ts";
+import { openTestTools, toolCaller } from "../testing/index.ts";
 import { traceTools } from "./tools.ts";
 
 const tools = [...traceTools, ...annotationTools];
 const chat = { "session.id": "chat" };
 const spans = [
-  testSpan(1, { kind: "AGENT", seconds: 9, attributes: { ...chat, "input.value": "Where is it?", "output.value": "Here." } }),
-  testSpan(2, { parent: 1, tokens: [1000, 100], seconds: 3, attributes: { "llm.provider": "openai", "user.id": "u1", "docs.0.rank": 2, on: true } }),
-  testSpan(3, { parent: 2, kind: "TOOL", statusCode: "ERROR", statusMessage: "100% Timeout", attributes: { "tool.name": "find", a: 1, "a.b": "whole" } }),
+  testSpan(1, {
+    kind: "AGENT",
+    seconds: 9,
+    attributes: { ...chat, "input.value": "Where is it?", "output.value": "Here." },
+  }),
+  testSpan(2, {
+    parent: 1,
+    tokens: [1000, 100],
+    seconds: 3,
+    attributes: { "llm.provider": "openai", "user.id": "u1", "docs.0.rank": 2, on: true },
+  }),
+  testSpan(3, {
+    parent: 2,
+    kind: "TOOL",
+    statusCode: "ERROR",
+    statusMessage: "100% Timeout",
+    attributes: { "tool.name": "find", a: 1, "a.b": "whole" },
+  }),
   testSpan(4, { trace: 2, at: 60, tokens: [10, 1], seconds: 2, attributes: chat }),
   testSpan(5, { trace: 3, at: 120, parent: 99, seconds: 20 }),
   testSpan(6, { trace: 4, at: 180, project: "secret", attributes: chat }),
@@ -129,7 +144,14 @@ describe.each(backends)("reading traces on %s", (backend) => {
       error_count: 1,
       input_tokens: 1000,
       cost_usd: expect.closeTo(0.0035, 9),
-      spans: [{ input: "Where is it?", children: [{ model: "gpt-4o", children: [{ annotations: [{ label: "tool" }, { label: "slow" }], children: [] }] }] }],
+      spans: [
+        {
+          input: "Where is it?",
+          children: [
+            { model: "gpt-4o", children: [{ annotations: [{ label: "tool" }, { label: "slow" }], children: [] }] },
+          ],
+        },
+      ],
     });
     expect(await app.call("getTrace", { trace_id: trace.id, include_annotations: true })).toEqual(trace);
   });
@@ -144,21 +166,39 @@ describe.each(backends)("reading traces on %s", (backend) => {
 
   test("past the limit on results a page ends early, and a trace is refused", async () => {
     const small = { limits: { ...defaultLimits, statementResultBytes: 10 } };
-    for (const [tool, key] of [["getSpans", "spans"], ["listTraces", "traces"]]) {
+    for (const [tool, key] of [
+      ["getSpans", "spans"],
+      ["listTraces", "traces"],
+    ]) {
       const first = await app.call(tool, { include_payloads: true }, small);
       const rest = await app.call(tool, { include_payloads: true, cursor: first.nextCursor });
       expect(first[key]).toHaveLength(1);
       expect([...first[key], ...rest[key]]).toEqual((await app.call(tool, { include_payloads: true }))[key]);
     }
-    await expect(app.call("getTrace", { trace_id: traceIdOf(1) }, small)).rejects.toThrow("limits.statementResultBytes");
+    await expect(app.call("getTrace", { trace_id: traceIdOf(1) }, small)).rejects.toThrow(
+      "limits.statementResultBytes",
+    );
   });
 
   test("projects and sessions come with their counts", async () => {
     const project = await app.call("getProject", { project_identifier: "app" });
-    expect(project).toMatchObject({ trace_count: 3, span_count: 5, session_count: 1, last_trace_at: "2026-01-15T09:02:00.000000Z" });
+    expect(project).toMatchObject({
+      trace_count: 3,
+      span_count: 5,
+      session_count: 1,
+      last_trace_at: "2026-01-15T09:02:00.000000Z",
+    });
     expect(await app.call("getProject", { project_identifier: project.id })).toEqual(project);
-    await expect(app.call("getProject", { project_identifier: "apps" })).rejects.toMatchObject({ hint: expect.stringContaining("Did you mean app") });
-    expect(await app.call("getSession", { session_identifier: "chat", project_identifier: "app", include_annotations: true })).toMatchObject({
+    await expect(app.call("getProject", { project_identifier: "apps" })).rejects.toMatchObject({
+      hint: expect.stringContaining("Did you mean app"),
+    });
+    expect(
+      await app.call("getSession", {
+        session_identifier: "chat",
+        project_identifier: "app",
+        include_annotations: true,
+      }),
+    ).toMatchObject({
       trace_count: 2,
       input_tokens: 1010,
       end_time: "2026-01-15T09:01:02.000000Z",
@@ -167,11 +207,48 @@ describe.each(backends)("reading traces on %s", (backend) => {
   });
 
   test("annotations are found by span, trace, name and score", async () => {
-    const labels = async (input) => (await app.call("getSpanAnnotations", input)).annotations.map((row) => row.label ?? row.name);
+    const labels = async (input) =>
+      (await app.call("getSpanAnnotations", input)).annotations.map((row) => row.label ?? row.name);
     expect(await labels({ span_ids: [spanIdOf(3), spanIdOf(4)] })).toEqual(["tool", "slow", "quality"]);
     expect(await labels({ trace_id: traceIdOf(1), max_score: 0.5 })).toEqual(["slow"]);
     expect(await labels({ project_identifier: "app", include_annotation_names: ["fault"] })).toEqual(["tool", "slow"]);
     expect(await labels({ exclude_annotation_names: ["fault"] })).toEqual(["quality"]);
+  });
+
+  test("an attached Phoenix database gives the same answers, within the same scope, and is never written", async () => {
+    await using source = await openTestTools(backend, tools);
+    // Phoenix allows a span id or a session id only once.
+    const distinct = [...spans.slice(0, 5), testSpan(6, { trace: 4, project: "secret" })];
+    await createSpanWriter(source.store).write(distinct, { caller: localCaller });
+    const mark = { annotations: [{ span_id: spanIdOf(3), name: "fault", score: 1 }] };
+    await source.call("annotateSpans", mark);
+    await using phoenix = await openTestPhoenix(source.store);
+    const attached = toolCaller(phoenix, tools);
+    const ours = ["input_tokens", "output_tokens", "cached_tokens", "cost_usd"];
+    const shared = (result) =>
+      JSON.parse(JSON.stringify(result, (key, value) => (ours.includes(key) ? undefined : value)));
+    for (const [tool, input] of [
+      ["listProjects", {}],
+      ["getProject", { project_identifier: "app" }],
+      ["listTraces", { has_error: true, include_annotations: true, include_payloads: true }],
+      ["getTrace", { trace_id: traceIdOf(1), include_annotations: true }],
+      ["getSpans", { sort: "latency_ms" }],
+      ["getSpans", { models: ["gpt-4o"], attributes: { "user.id": "u1" }, start_time: "2026-01-15" }],
+      ["getSpans", { search: "here" }],
+      ["getSpanAnnotations", {}],
+      ["listSessions", {}],
+      ["getSession", { session_identifier: "chat" }],
+    ])
+      expect(shared(await attached(tool, input, limited)), tool).toEqual(
+        shared(await source.call(tool, input, limited)),
+      );
+    for (const input of [{ sort: "tokens" }, { sort: "cost_usd" }, { min_cost_usd: 0 }, { min_tokens: 1 }])
+      await expect(attached("getSpans", input)).rejects.toMatchObject({
+        code: "invalid_input",
+        hint: expect.stringContaining("spangate import"),
+      });
+    await expect(attached("annotateSpans", mark)).rejects.toThrow("read-only");
+    await expect(attached("deleteProject", { project_identifier: "app" })).rejects.toThrow("read-only");
   });
 
   test("an ambiguous id asks for the trace or the project", async () => {
@@ -196,8 +273,11 @@ describe.each(backends)("reading traces on %s", (backend) => {
       ["deleteTraces", { trace_ids: [traceIdOf(4)] }],
       ["deleteProject", { project_identifier: "secret" }],
     ];
-    for (const [tool, input] of closed) await expect(app.call(tool, input, limited), tool).rejects.toMatchObject({ code: "not_found" });
-    await expect(app.call("getProject", { project_identifier: "secrt" }, limited)).rejects.toMatchObject({ hint: "Look with listProjects." });
+    for (const [tool, input] of closed)
+      await expect(app.call(tool, input, limited), tool).rejects.toMatchObject({ code: "not_found" });
+    await expect(app.call("getProject", { project_identifier: "secrt" }, limited)).rejects.toMatchObject({
+      hint: "Look with listProjects.",
+    });
     const open = [
       ["listProjects", {}],
       ["listTraces", { session_id: "chat" }],
@@ -209,7 +289,8 @@ describe.each(backends)("reading traces on %s", (backend) => {
       ["getSpanAnnotations", { span_ids: [spanIdOf(2)] }],
       ["getSession", { session_identifier: "chat" }],
     ];
-    for (const [tool, input] of open) expect(JSON.stringify(await app.call(tool, input, limited)), tool).not.toMatch(/secret|"trace_id":"0+4"/);
+    for (const [tool, input] of open)
+      expect(JSON.stringify(await app.call(tool, input, limited)), tool).not.toMatch(/secret|"trace_id":"0+4"/);
   });
 });
 
@@ -217,13 +298,21 @@ describe.each(backends)("changing traces on %s", (backend) => {
   test("an annotation is replaced by its like, and one bad target writes none", async () => {
     await using app = await openFilled(backend);
     const again = { span_id: spanIdOf(4), name: "quality", score: 0.5, metadata: { by: "test" } };
-    await expect(app.call("annotateSpans", { annotations: [again, { ...again, span_id: spanIdOf(77) }] })).rejects.toMatchObject({ code: "not_found" });
-    await expect(app.call("annotateSpans", { annotations: [{ span_id: spanIdOf(4), name: "empty" }] })).rejects.toThrow("needs a label");
+    await expect(
+      app.call("annotateSpans", { annotations: [again, { ...again, span_id: spanIdOf(77) }] }),
+    ).rejects.toMatchObject({ code: "not_found" });
+    await expect(app.call("annotateSpans", { annotations: [{ span_id: spanIdOf(4), name: "empty" }] })).rejects.toThrow(
+      "needs a label",
+    );
     const read = async () => (await app.call("getSpanAnnotations", { span_ids: [spanIdOf(4)] })).annotations;
     const [before] = await read();
     expect(before.score).toBe(0);
-    await app.call("annotateSpans", { annotations: [again, { span_id: spanIdOf(2), trace_id: traceIdOf(4), name: "x", score: 1 }] });
-    expect(await read()).toMatchObject([{ id: before.id, score: 0.5, annotator_kind: "LLM", metadata: { by: "test" } }]);
+    await app.call("annotateSpans", {
+      annotations: [again, { span_id: spanIdOf(2), trace_id: traceIdOf(4), name: "x", score: 1 }],
+    });
+    expect(await read()).toMatchObject([
+      { id: before.id, score: 0.5, annotator_kind: "LLM", metadata: { by: "test" } },
+    ]);
   });
 
   test("spans that arrive between pages do not shift the next", async () => {
@@ -246,15 +335,35 @@ describe.each(backends)("changing traces on %s", (backend) => {
 
   test("deleting takes all that hangs from a trace, refits its session, and needs approval", async () => {
     await using app = await openFilled(backend);
-    await expect(app.call("deleteProject", { project_identifier: "app" }, { policy: createPolicy() })).rejects.toMatchObject({ code: "denied" });
-    await expect(app.call("deleteTraces", { project_identifier: "app" })).rejects.toMatchObject({ code: "invalid_input" });
-    expect(await app.call("deleteTraces", { trace_ids: [traceIdOf(1)] })).toEqual({ deleted_traces: 1, deleted_spans: 3 });
-    expect((await app.call("listSessions", { project_identifier: "app" })).sessions).toMatchObject([{ trace_count: 1, start_time: "2026-01-15T09:01:00.000000Z" }]);
-    expect(await app.call("deleteTraces", { project_identifier: "app", until: "2026-01-15T09:01:30Z" })).toMatchObject({ deleted_traces: 1 });
+    await expect(
+      app.call("deleteProject", { project_identifier: "app" }, { policy: createPolicy() }),
+    ).rejects.toMatchObject({ code: "denied" });
+    await expect(app.call("deleteTraces", { project_identifier: "app" })).rejects.toMatchObject({
+      code: "invalid_input",
+    });
+    expect(await app.call("deleteTraces", { trace_ids: [traceIdOf(1)] })).toEqual({
+      deleted_traces: 1,
+      deleted_spans: 3,
+    });
+    expect((await app.call("listSessions", { project_identifier: "app" })).sessions).toMatchObject([
+      { trace_count: 1, start_time: "2026-01-15T09:01:00.000000Z" },
+    ]);
+    expect(await app.call("deleteTraces", { project_identifier: "app", until: "2026-01-15T09:01:30Z" })).toMatchObject({
+      deleted_traces: 1,
+    });
     expect((await app.call("listSessions", { project_identifier: "app" })).sessions).toEqual([]);
-    expect(await app.call("deleteProject", { project_identifier: "secret" })).toEqual({ deleted_traces: 1, deleted_spans: 2 });
+    expect(await app.call("deleteProject", { project_identifier: "secret" })).toEqual({
+      deleted_traces: 1,
+      deleted_spans: 2,
+    });
     expect((await app.call("listProjects")).projects).toMatchObject([{ name: "app", trace_count: 1 }]);
-    for (const table of ["span_annotations", "trace_annotations", "span_costs", "span_cost_details", "project_sessions"])
+    for (const table of [
+      "span_annotations",
+      "trace_annotations",
+      "span_costs",
+      "span_cost_details",
+      "project_sessions",
+    ])
       expect(await app.store.db.selectFrom(table).selectAll().execute(), table).toEqual([]);
     expect(await app.store.db.selectFrom("span_payloads").select("span_rowid").execute()).toHaveLength(1);
   });

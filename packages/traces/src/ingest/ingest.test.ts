@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { defaultLimits, localCaller } from "@spangate/core";
-import { backends, openTestStore, silentLog } from "@spangate/store/testing";
+import { backends, openAt, openTestStore, silentLog, startPostgres } from "@spangate/store/testing";
 import { describe, expect, test } from "vitest";
 import { encodeOtlp, openIngest } from "../index.ts";
 import { testSpan } from "../testing/index.ts";
@@ -106,4 +106,24 @@ test("a full queue refuses by naming its limit, and closing stores what waits", 
   expect(await Promise.all(waiting)).toMatchObject([{ added: 1 }, { added: 1 }]);
   expect(await spansIn(store)).toHaveLength(2);
   await expect(ingest.otlp(large(4))).rejects.toMatchObject({ code: "unavailable" });
+});
+
+test("a PostgreSQL crash in the middle loses no acknowledged span, and ingest goes on after it", async ({ skip }) => {
+  skip(!backends.includes("postgres"), "PostgreSQL is absent");
+  await using server = await startPostgres({ durable: true });
+  await using store = await openAt({ db: server.url });
+  await using ingest = openIngest(store, options);
+  const acknowledged = [];
+  const send = async (id) => {
+    await ingest.otlp(request([testSpan(id)]));
+    acknowledged.push(`span ${id}`);
+  };
+  await send(1);
+  const untilRefused = async () => {
+    for (let id = 2; ; id++) await send(id);
+  };
+  await Promise.all([expect(untilRefused()).rejects.toMatchObject({ code: "unavailable" }), server.stop()]);
+  await server.start();
+  await send(1_000_000);
+  expect((await spansIn(store)).map((row) => row.name)).toEqual(expect.arrayContaining(acknowledged));
 });
