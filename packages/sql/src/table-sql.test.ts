@@ -2,7 +2,7 @@ import { DatabaseSync } from "node:sqlite";
 import { defaultLimits, localCaller } from "@spangate/core";
 import { backends, testDatabaseUrl } from "@spangate/store/testing";
 import { afterAll, describe, expect, test } from "vitest";
-import { loadGuard, tableSql, visibleTables } from "./index.ts";
+import { loadGuard, visibleTables } from "./index.ts";
 import { limitedCaller, openEngine } from "./testing/engine.ts";
 import { catalogOf, setUp } from "./testing/tables.ts";
 
@@ -63,11 +63,6 @@ describe.each(backends)("scopes on %s", async (dialect) => {
 
   test.each([[[]], [["x') OR ('a' = 'a", "\\') OR 1 = 1 --"]]])("the projects %j match nothing", async (projects) => {
     expect(await engine.values("SELECT count(*) FROM spans", [], { ...limitedCaller, projects })).toEqual([0]);
-  });
-
-  test("tableSql gives the same scope to other queries", async () => {
-    const spans = tableSql(dialect, catalog.tables[0], limitedCaller);
-    expect(await engine.run(`SELECT count(*), count(s.input) FROM ${spans} AS s`)).toEqual([[5, 5]]);
   });
 
   test.runIf(dialect === "postgres")("a whole row holds only the catalog's columns", async () => {

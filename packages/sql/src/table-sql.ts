@@ -35,11 +35,15 @@ export function scopeOf(dialect: Dialect, table: CatalogTable, caller: Caller): 
   return conditions;
 }
 
-export const columnSql = (column: CatalogColumn): string =>
+const columnSql = (column: CatalogColumn): string =>
   column.expression === undefined ? `t.${quoteName(column.name)}` : `(${column.expression})`;
 
 const physicalColumn = /(?<![\w.'"])t\.(?:"(\w+)"|(\w+))/g;
 
+/**
+ * A table's rows with these columns, ready for `FROM … AS alias`. The conditions are fenced, since an error that the
+ * statement raised on a row outside them could show that row's values.
+ */
 export function rowsSql(
   dialect: Dialect,
   table: CatalogTable,
@@ -53,13 +57,4 @@ export function rowsSql(
   const stored = new Set(Array.from(list.matchAll(physicalColumn), (match) => `t."${match[1] ?? match[2]}"`));
   const kept = `SELECT ${[...stored].join(", ") || "1"} FROM ${table.source} AS t WHERE ${conditions.join(" AND ")}`;
   return `(SELECT ${list} FROM (${kept} ${fences[dialect]}) AS t)`;
-}
-
-/**
- * A table as the caller may see it, ready for `FROM … AS alias`, with the named columns or else all that are available.
- * The scope is fenced, since an error raised by a condition on a row outside it could show that row's values.
- */
-export function tableSql(dialect: Dialect, table: CatalogTable, caller: Caller, names?: readonly string[]): string {
-  const columns = table.columns.filter((column) => !column.unavailable && (names?.includes(column.name) ?? true));
-  return rowsSql(dialect, table, columns, scopeOf(dialect, table, caller));
 }

@@ -12,7 +12,7 @@ export const importAdvice = "Copy the database with `spangate import` and query 
 function describeColumn(name: string, facts: ColumnFacts, sql: Spelling, inPhoenix?: readonly string[]): CatalogColumn {
   const { type, note, added, heavy, dottedKeys, computed } = facts;
   const column = { name, type, note, added, heavy, dottedKeys };
-  if (!inPhoenix) return { ...column, expression: computed?.(sql) };
+  if (!inPhoenix) return { ...column, indexedAfter: facts.indexedAfter, expression: computed?.(sql) };
   if (!added && inPhoenix.includes(name)) return column;
   const expression = facts.inPhoenix ?? (heavy ? undefined : computed);
   if (expression) return { ...column, expression: expression(sql) };

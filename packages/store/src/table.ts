@@ -26,6 +26,7 @@ export interface ColumnFacts {
   readonly added?: boolean;
   readonly heavy?: boolean;
   readonly dottedKeys?: boolean;
+  readonly indexedAfter?: readonly (readonly string[])[];
   /** Gives a column that is not stored in the table. */
   readonly computed?: SqlText;
   /** Gives the column in an attached Phoenix database. */
@@ -48,6 +49,11 @@ export class Column<Read = unknown, Write = unknown, Stored extends boolean = bo
   /** The database has a default, so an insert may leave it out. */
   defaulted(): Column<Read, Write | undefined, Stored> {
     return new Column(this.facts);
+  }
+
+  /** For a time that is never null: the columns that come before it in each index that the guard may count by. */
+  indexedAfter(...indexedAfter: string[][]): Column<Read, Write, Stored> {
+    return new Column({ ...this.facts, indexedAfter });
   }
 
   /** Out of reach of agent SQL. */

@@ -41,3 +41,14 @@ describe.each(backends)("the declared tables on %s", (backend) => {
     }
   });
 });
+
+test("each index that the guard is told of exists", async () => {
+  await using store = await openTestStore("sqlite");
+  const { rows } = await sql<{ line: string }>`
+    select m.name || ':' || (select group_concat(c.name) from pragma_index_info(i.name) c) || ',' as line
+    from pragma_table_list m, pragma_index_list(m.name) i where not i.partial`.execute(store.db);
+  const promised = store.catalog.tables.flatMap(({ name, columns }) =>
+    columns.flatMap((column) => (column.indexedAfter ?? []).map((before) => `${name}:${[...before, column.name]},`)),
+  );
+  expect(promised.filter((index) => !rows.some(({ line }) => line.startsWith(index)))).toEqual([]);
+});
