@@ -200,3 +200,17 @@ describe("programs that run programs", () => {
     expect((await app.error(again, { input: again })).message).toContain("deep");
   });
 });
+
+test("a call with no program has the same account and limits, and needs no worker", async () => {
+  await using direct = openHarness();
+  expect(await direct.call("save", { input: { id: 1 } })).toMatchObject({
+    json: '{"id":1}',
+    calls: [{ outcome: "done" }],
+  });
+  expect(await direct.call("mcp.up.fails")).toMatchObject({ error: { code: "upstream", tool: "mcp.up.fails" } });
+  expect(await direct.call("remove", { input: { id: 2 }, approve: async () => {} })).toMatchObject({ ok: true });
+  const late = await direct.call("save", { input: { id: 3, ms: 60_000 }, timeoutMs: 20 });
+  expect(late).toMatchObject({ error: { code: "timeout" }, calls: [{ outcome: "unknown" }] });
+  expect(direct.sandbox.stats()).toMatchObject({ workers: 0, running: 0 });
+  expect(await direct.call("nested", { input: { code: "1 + 1" } })).toMatchObject({ json: "2" });
+});

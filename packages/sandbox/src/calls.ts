@@ -28,8 +28,8 @@ export interface CallsOptions {
 
 /** The tool calls of one program. */
 export interface Calls {
-  /** `text` is the tool's name as JSON, a line break, and the arguments as JSON. */
-  receive(id: number, text: string): void;
+  /** `args` is the JSON of the argument list. */
+  receive(id: number, name: string, args: string): void;
   /** Starts no more calls, and resolves when the writes that have started are over. */
   drain(): Promise<unknown>;
   /** Cancels what is still going. The records do not change after this. */
@@ -138,10 +138,7 @@ export function createCalls({ run, runProgram, beforeWrite, reply }: CallsOption
   }
 
   return {
-    receive(id, text) {
-      const split = text.indexOf("\n");
-      const name: string = JSON.parse(text.slice(0, split));
-      const args = text.slice(split + 1);
+    receive(id, name, args) {
       if (run.calls.length >= limits.programCalls) {
         return run.stop({
           code: "limit",

@@ -1,4 +1,4 @@
-import { didYouMean } from "@spangate/core";
+import { didYouMean, ToolError } from "@spangate/core";
 import { NO_MODULES, NOT_PYTHON } from "./compile/syntax-error.ts";
 import { runtimeGlobals } from "./globals.ts";
 import type { ProgramError } from "./run.ts";
@@ -52,4 +52,9 @@ export function explain(error: ProgramError, code: string, tools: readonly Progr
   const text = lines[line - 1]?.trim() ?? "";
   const source = text.length > MOST_SOURCE_CHARACTERS ? `${text.slice(0, MOST_SOURCE_CHARACTERS)}…` : text;
   return { ...error, hint, line, source };
+}
+
+/** For an error that passes through a tool, which has no field for a line. */
+export function asToolError({ code, message, hint, line, source }: ProgramError, program: string): ToolError {
+  return new ToolError(code, line === undefined ? message : `${message} (line ${line} of ${program}: ${source})`, hint);
 }

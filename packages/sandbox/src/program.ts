@@ -1,7 +1,8 @@
 import { JsonText, publicError, type RunProgram, ToolError, toJsonText } from "@spangate/core";
-import { type Calls, createCalls } from "./calls.ts";
+import { resultError } from "./bounds.ts";
+import { type Calls, type CallsOptions, createCalls } from "./calls.ts";
 import type { TypeChecker } from "./check/checker.ts";
-import { explain } from "./hints.ts";
+import { asToolError, explain } from "./hints.ts";
 import type { Slots } from "./pool/slots.ts";
 import type { WorkerProcess } from "./pool/worker-process.ts";
 import type { Workers } from "./pool/workers.ts";
@@ -49,8 +50,7 @@ export async function executeProgram(services: Services, run: RunState, program:
     if (worker) services.workers.release(worker);
     return { ok: false, error: stopper.cause as ProgramError };
   }
-  let calls: Calls | undefined;
-  let children: Stopper | undefined;
+  let calls: ProgramCalls | undefined;
   let checked: Promise<void> | undefined;
   const subject = { code, catalog, context };
 
@@ -80,17 +80,7 @@ export async function executeProgram(services: Services, run: RunState, program:
     input,
     stopper,
     calls() {
-      children ??= createStopper();
-      calls ??= createCalls({
-        run,
-        beforeWrite,
-        reply: session.send,
-        runProgram: nestedRunner(services, run, {
-          stopper: children,
-          depth: program.depth + 1,
-          checkParents: beforeWrite,
-        }),
-      });
+      calls ??= openCalls(services, run, program, { beforeWrite, reply: session.send });
       return calls;
     },
   });
@@ -98,18 +88,62 @@ export async function executeProgram(services: Services, run: RunState, program:
   const result = await session.result;
   services.workers.release(worker);
 
-  if (calls) {
-    const drained = calls.drain();
-    await new Promise((resolve) => {
-      stopper.onStop(resolve);
-      void drained.then(resolve);
-    });
-    children?.stop({ code: "cancelled", message: "The program that ran this one has ended." });
-    calls.abort();
-  }
+  await calls?.close();
   if (result.ok) return result;
   const improved = stopper.cause ? result.error : await offTheClock(services.checker.improve(result.error, subject));
   return { ok: false, error: explain(improved, code, context.caller.projects ? catalog.builtIn : catalog.list()) };
+}
+
+/** Makes one call as a program would, but needs no worker. */
+export async function executeCall(
+  services: Services,
+  run: RunState,
+  name: string,
+  program: Omit<Program, "code">,
+): Promise<Result> {
+  const { promise, resolve } = Promise.withResolvers<Result>();
+  const { resultBytes } = run.request.context.limits;
+  const calls = openCalls(services, run, program, {
+    beforeWrite: async () => {},
+    reply(kind, _id, text) {
+      if (kind === "error") resolve({ ok: false, error: JSON.parse(text) });
+      else if (Buffer.byteLength(text) > resultBytes) resolve({ ok: false, error: resultError(resultBytes) });
+      else resolve({ ok: true, json: text });
+    },
+  });
+  program.stopper.onStop((error) => resolve({ ok: false, error }));
+  program.onStart?.();
+  if (!program.stopper.cause) calls.receive(0, name, `[${toJsonText(program.input)}]`);
+  const result = await promise;
+  await calls.close();
+  return result;
+}
+
+interface ProgramCalls extends Pick<Calls, "receive"> {
+  /** Waits for the writes in flight, unless the program is stopped, and cancels all else. */
+  close(): Promise<void>;
+}
+
+function openCalls(
+  services: Services,
+  run: RunState,
+  { stopper, depth }: Omit<Program, "code">,
+  options: Pick<CallsOptions, "beforeWrite" | "reply">,
+): ProgramCalls {
+  const children = createStopper();
+  const parent = { stopper: children, depth: depth + 1, checkParents: options.beforeWrite };
+  const calls = createCalls({ ...options, run, runProgram: nestedRunner(services, run, parent) });
+  return {
+    receive: calls.receive,
+    async close() {
+      await new Promise((resolve) => {
+        void calls.drain().then(resolve);
+        stopper.onStop(resolve);
+      });
+      children.stop({ code: "cancelled", message: "The program that ran this one has ended." });
+      calls.abort();
+    },
+  };
 }
 
 /** Gives nothing if the program is stopped first. */
@@ -138,9 +172,7 @@ function nestedRunner(services: Services, run: RunState, parent: Omit<Program, "
     const forget = parent.stopper.onStop(stopper.stop);
     const result = await executeProgram(services, run, { ...parent, code, input, stopper }).finally(forget);
     if (result.ok) return new JsonText(result.json ?? "null");
-    const { error } = result;
-    const where = error.line === undefined ? "" : ` (line ${error.line} of the inner program: ${error.source})`;
-    throw new ToolError(error.code, error.message + where, error.hint);
+    throw asToolError(result.error, "the inner program");
   }
 
   return async ({ code, input }) => {

@@ -8,7 +8,7 @@ export type OpenRecord = { -readonly [Key in keyof CallRecord]: CallRecord[Key] 
 
 /** What a program shares with the programs that it runs. */
 export interface RunState {
-  readonly request: RunRequest<Call>;
+  readonly request: Omit<RunRequest<Call>, "code">;
   readonly clock: Clock;
   readonly logs: string[];
   readonly notices: string[];

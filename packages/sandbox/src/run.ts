@@ -13,6 +13,11 @@ export interface RunRequest<Context extends Call> {
   readonly onWrite?: (calls: readonly CallRecord[]) => Promise<void>;
 }
 
+/** One tool call with no program round it, within the same limits and with the same account. */
+export interface CallRequest<Context extends Call> extends Omit<RunRequest<Context>, "code"> {
+  readonly name: string;
+}
+
 export interface CallRecord {
   readonly tool: string;
   /** Absent when no such tool exists. */

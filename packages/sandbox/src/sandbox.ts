@@ -1,10 +1,11 @@
 import { type Call, type ErrorBody, type Limits, type Log, publicError } from "@spangate/core";
 import { createTypeChecker } from "./check/checker.ts";
 import { type Clock, createClock } from "./clock.ts";
+import { asToolError, explain } from "./hints.ts";
 import { createSlots, type Slot } from "./pool/slots.ts";
 import { closedError, createWorkers } from "./pool/workers.ts";
-import { executeProgram, type Services, sizeError } from "./program.ts";
-import type { RunOutcome, RunRequest } from "./run.ts";
+import { executeCall, executeProgram, type Services, sizeError } from "./program.ts";
+import type { CallRequest, RunOutcome, RunRequest } from "./run.ts";
 import { createStopper, type RunState, type Stopper } from "./run-state.ts";
 import type { Result } from "./session.ts";
 
@@ -16,17 +17,24 @@ export interface SandboxStats {
   readonly queued: number;
   /** Runs that wait for approval. */
   readonly paused: number;
-  readonly pids: readonly number[];
 }
 
 export interface Sandbox {
   /** Never throws: every fault is an outcome. */
   run<Context extends Call>(request: RunRequest<Context>): Promise<RunOutcome>;
+  runCall<Context extends Call>(request: CallRequest<Context>): Promise<RunOutcome>;
+  /** Throws a `ToolError` for code that `run` would refuse before starting it. Nothing runs. */
+  checkSyntax(code: string): Promise<void>;
+  /** Starts the first worker, so that the first run need not wait for it. */
+  warm(): void;
   stats(): SandboxStats;
+  /** The workers' process ids. */
+  pids(): number[];
   /** Ends the runs in flight as `unavailable`, and resolves when no worker is left. */
   close(): Promise<void>;
 }
 
+type Request = RunRequest<Call> | CallRequest<Call>;
 type Output = Pick<RunState, "logs" | "notices" | "calls">;
 
 const LOAN_MS = 500;
@@ -34,7 +42,7 @@ const RECALLED: ErrorBody = { code: "unavailable", message: "The run gave back a
 const NO_VALUE = "The program returned no value and logged nothing. End it with `return value`.";
 const CANCELLED: ErrorBody = { code: "cancelled", message: "The run was cancelled." };
 
-/** Starts one worker at once. While no program runs, the sandbox does not keep the process alive. */
+/** Starts no process before `warm` or `run`. While no program runs, the sandbox does not keep the process alive. */
 export function createSandbox({ limits, log }: { readonly limits: Limits; readonly log: Log }): Sandbox {
   const services: Services = {
     slots: createSlots(limits),
@@ -43,10 +51,11 @@ export function createSandbox({ limits, log }: { readonly limits: Limits; readon
   };
   const going = new Set<Stopper>();
 
-  async function admitAndRun(request: RunRequest<Call>, output: Output, mayBorrow: boolean): Promise<Result> {
-    const { code, input, context, timeoutMs = Math.min(limits.programTimeoutMs, limits.programMaxTimeoutMs) } = request;
+  async function admitAndRun(request: Request, output: Output, mayBorrow: boolean): Promise<Result> {
+    const { input, context, timeoutMs = Math.min(limits.programTimeoutMs, limits.programMaxTimeoutMs) } = request;
     const { caller, signal } = context;
-    const refusal = sizeError(code, limits.programBytes)?.toJSON() ?? timeError(timeoutMs, limits);
+    const tooLong = "code" in request ? sizeError(request.code, limits.programBytes) : undefined;
+    const refusal = tooLong?.toJSON() ?? timeError(timeoutMs, limits);
     if (refusal || signal.aborted) return { ok: false, error: refusal ?? CANCELLED };
     const { slots } = services;
     const slot =
@@ -71,7 +80,10 @@ export function createSandbox({ limits, log }: { readonly limits: Limits; readon
     if (signal.aborted) cancel();
     going.add(stopper);
     try {
-      const result = await executeProgram(services, run, { code, input, stopper, depth: 0, onStart });
+      const program = { input, stopper, depth: 0, onStart };
+      const result = await ("code" in request
+        ? executeProgram(services, run, { ...program, code: request.code })
+        : executeCall(services, run, request.name, program));
       if (stopper.cause !== RECALLED) return result;
     } finally {
       going.delete(stopper);
@@ -85,20 +97,33 @@ export function createSandbox({ limits, log }: { readonly limits: Limits; readon
     return admitAndRun(request, output, false);
   }
 
+  async function run<Context extends Call>(request: RunRequest<Context> | CallRequest<Context>): Promise<RunOutcome> {
+    const since = performance.now();
+    const output: Output = { logs: [], notices: [], calls: [] };
+    // The context is only ever handed back to its own catalog's tools, so its type is of no interest inside.
+    const result = await admitAndRun(request as unknown as Request, output, true).catch(
+      (error): Result => ({ ok: false, error: publicError(error, log).toJSON() }),
+    );
+    if (result.ok && result.json === undefined && output.logs.length === 0) output.notices.push(NO_VALUE);
+    return { ...result, ...output, durationMs: performance.now() - since };
+  }
+
   return {
-    async run(request) {
-      const since = performance.now();
-      const output: Output = { logs: [], notices: [], calls: [] };
-      const result = await admitAndRun(request as unknown as RunRequest<Call>, output, true).catch(
-        (error): Result => ({ ok: false, error: publicError(error, log).toJSON() }),
-      );
-      if (result.ok && result.json === undefined && output.logs.length === 0) output.notices.push(NO_VALUE);
-      return { ...result, ...output, durationMs: performance.now() - since };
+    run,
+    runCall: run,
+    async checkSyntax(code) {
+      const tooLong = sizeError(code, limits.programBytes);
+      if (tooLong) throw tooLong;
+      const fault = await services.checker.syntaxFault(code);
+      if (fault) throw asToolError(explain(fault, code, []), "the code");
     },
-    stats() {
-      const pids = services.workers.pids();
-      return { workers: pids.length, idle: services.workers.idle(), ...services.slots.stats(), pids };
-    },
+    warm: services.workers.warm,
+    stats: () => ({
+      workers: services.workers.pids().length,
+      idle: services.workers.idle(),
+      ...services.slots.stats(),
+    }),
+    pids: services.workers.pids,
     async close() {
       for (const stopper of going) stopper.stop(closedError().toJSON());
       await Promise.all([services.workers.close(), services.checker.close()]);

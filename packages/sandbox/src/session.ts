@@ -27,7 +27,7 @@ export interface SessionOptions {
   readonly input: string | undefined;
   readonly stopper: Stopper;
   /** Made at the program's first call. */
-  calls(): Calls;
+  calls(): Pick<Calls, "receive">;
 }
 
 export interface Session {
@@ -68,6 +68,12 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
     setWorking(false);
   }
 
+  /** `text` is the tool's name as JSON, a line break, and the arguments. */
+  function call(id: number, text: string): void {
+    const split = text.indexOf("\n");
+    calls().receive(id, JSON.parse(text.slice(0, split)), text.slice(split + 1));
+  }
+
   function notice(text: string): void {
     if (run.notices.length < MOST_NOTICES && !run.notices.includes(text)) run.notices.push(text);
   }
@@ -80,7 +86,7 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
   }
 
   function frame({ kind, id, text }: Frame): void {
-    if (kind === "call") calls().receive(id, text);
+    if (kind === "call") call(id, text);
     else if (kind === "value") end(text === "" ? { ok: true } : { ok: true, json: text });
     else if (kind === "failure") end({ ok: false, error: parseFailure(text, context.limits.programHeapMb) });
     else if (kind === "log") log(text);

@@ -93,3 +93,12 @@ test.each([
 ])("after a failure, the types explain %j", async (code, hint) => {
   expect((await app.error(code)).hint).toMatch(hint);
 });
+
+test("syntax can be checked without running anything", async () => {
+  await app.sandbox.checkSyntax(`const a: number = 1; ${WRITE}`);
+  expect(app.written).toEqual([]);
+  await expect(app.sandbox.checkSyntax("1\nconst a = ;")).rejects.toMatchObject({
+    code: "syntax",
+    message: expect.stringContaining("line 2"),
+  });
+});

@@ -16,6 +16,7 @@ export interface Subject {
 }
 
 export interface TypeChecker {
+  syntaxFault(code: string): Promise<ProgramError | undefined>;
   /** The first error that the program is sure to end in, as it would be reported if the program ran that far. */
   sureFault(subject: Subject): Promise<ProgramError | undefined>;
   /** Adds what the types say about the cause of a `TypeError`. */
@@ -26,9 +27,10 @@ export interface TypeChecker {
 export function createTypeChecker(log: Log): TypeChecker {
   const compiler = createCompiler(log);
 
-  function inspect({ code, catalog, context }: Subject): Promise<readonly Finding[]> {
+  async function inspect({ code, catalog, context }: Subject): Promise<readonly Finding[]> {
     const named = namedIn(code, catalog.list()).filter((tool) => !refusal(tool, context));
-    return compiler.inspect({ code, declarations: declareTools(named), tools: toolGlobals(catalog.builtIn) });
+    const tools = { declarations: declareTools(named), names: toolGlobals(catalog.builtIn) };
+    return (await compiler.ask({ code, tools })).findings;
   }
 
   async function faultOf(
@@ -46,6 +48,7 @@ export function createTypeChecker(log: Log): TypeChecker {
   }
 
   return {
+    syntaxFault: async (code) => (await compiler.ask({ code })).syntaxError,
     async sureFault(subject) {
       const findings = await inspect(subject);
       const signal = AbortSignal.timeout(CONNECT_WAIT_MS);

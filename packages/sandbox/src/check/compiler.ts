@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { distPath, type Log } from "@spangate/core";
-import type { CheckReply, CheckRequest, Finding } from "./finding.ts";
+import type { Answer, Numbered, Question } from "./finding.ts";
 import { killGroup } from "./kill-group.ts";
 
 const IDLE_MS = 8000;
@@ -8,13 +8,13 @@ const TIMEOUT_MS = 10_000;
 
 export interface Compiler {
   /** Finds nothing if the compiler fails: the check is a help, and each call is validated anyway. */
-  inspect(request: Omit<CheckRequest, "id">): Promise<readonly Finding[]>;
+  ask(question: Question): Promise<Answer>;
   close(): Promise<void>;
 }
 
 interface Running {
   readonly child: ChildProcess;
-  readonly pending: Map<number, (findings: readonly Finding[]) => void>;
+  readonly pending: Map<number, (answer: Answer) => void>;
   readonly idle: NodeJS.Timeout;
   readonly gone: Promise<void>;
 }
@@ -30,7 +30,7 @@ export function createCompiler(log: Log): Compiler {
     running = undefined;
     clearTimeout(ended.idle);
     if (ended.child.pid) killGroup(ended.child.pid);
-    for (const resolve of ended.pending.values()) resolve([]);
+    for (const resolve of ended.pending.values()) resolve({ findings: [] });
   }
 
   function start(): Running {
@@ -49,15 +49,15 @@ export function createCompiler(log: Log): Compiler {
       resolve();
     };
     child.on("error", died).on("exit", (code, signal) => died(signal ?? code));
-    child.on("message", ({ id, findings }: CheckReply) => started.pending.get(id)?.(findings));
+    child.on("message", (answer: Numbered<Answer>) => started.pending.get(answer.id)?.(answer));
     child.unref();
     child.channel?.unref();
     return started;
   }
 
   return {
-    async inspect(request) {
-      if (closed) return [];
+    async ask(question) {
+      if (closed) return { findings: [] };
       running ??= start();
       const current = running;
       const id = ++lastId;
@@ -65,14 +65,14 @@ export function createCompiler(log: Log): Compiler {
         log.warn({}, "the type check took too long, and was skipped");
         stop(current);
       }, TIMEOUT_MS);
-      const findings = await new Promise<readonly Finding[]>((resolve) => {
+      const answer = await new Promise<Answer>((resolve) => {
         current.pending.set(id, resolve);
-        current.child.send?.({ ...request, id });
+        current.child.send?.({ ...question, id });
       });
       clearTimeout(timer);
       current.pending.delete(id);
       if (running === current) current.idle.refresh();
-      return findings;
+      return answer;
     },
     async close() {
       closed = true;

@@ -1,3 +1,5 @@
+import type { ProgramError } from "../run.ts";
+
 /** What the type check saw in a program. The server, which has the tools, decides what each one means. */
 export type Finding = { readonly line: number } & (
   | { readonly kind: "name"; readonly name: string }
@@ -20,18 +22,18 @@ export type Arguments =
     }
   | { readonly known: "nothing" };
 
-export interface CheckRequest {
-  readonly id: number;
+export interface Question {
   readonly code: string;
-  readonly declarations: string;
-  /** The names of the global functions that are tools. */
-  readonly tools: readonly string[];
+  /** Without these the code is only parsed. `names` are the global functions that are tools. */
+  readonly tools?: { readonly declarations: string; readonly names: readonly string[] };
 }
 
-export interface CheckReply {
-  readonly id: number;
+export interface Answer {
+  readonly syntaxError?: ProgramError;
   readonly findings: readonly Finding[];
 }
+
+export type Numbered<Message> = Message & { readonly id: number };
 
 /** The part of the compiler's diagnostic that is used. */
 export interface Diagnostic {

@@ -2,7 +2,7 @@
 import { API, type Snapshot } from "typescript/async";
 import { createFileSystemWithLib } from "typescript/fs";
 import { compile } from "../compile/compile.ts";
-import type { CheckReply, CheckRequest, Finding } from "./finding.ts";
+import type { Answer, Numbered, Question } from "./finding.ts";
 import { inspect } from "./inspect.ts";
 import { killGroup } from "./kill-group.ts";
 
@@ -14,13 +14,14 @@ const api = new API({ cwd: "/" });
 let previous: Snapshot | undefined;
 
 /** The code is checked with its annotations stripped: a wrong one changes nothing that happens. */
-async function check({ code, declarations, tools }: CheckRequest): Promise<Finding[]> {
+async function check({ code, tools }: Question): Promise<Answer> {
   const compiled = compile(code, "check");
-  if (!compiled.ok) return [];
+  if (!compiled.ok) return { syntaxError: compiled.error, findings: [] };
+  if (!tools) return { findings: [] };
   const snapshot = await api.createSnapshot({
     fileSystem: createFileSystemWithLib([
       [PROGRAM, compiled.source],
-      [DECLARATIONS, declarations],
+      [DECLARATIONS, tools.declarations],
     ]),
     createPrograms: [
       {
@@ -32,11 +33,11 @@ async function check({ code, declarations, tools }: CheckRequest): Promise<Findi
   const diagnostics = await snapshot.operation.createdPrograms[0].getSemanticDiagnostics(PROGRAM);
   void previous?.dispose();
   previous = snapshot;
-  return inspect(compiled.source, diagnostics, tools);
+  return { findings: inspect(compiled.source, diagnostics, tools.names) };
 }
 
 process.on("disconnect", () => killGroup(process.pid));
-process.on("message", async (request: CheckRequest) => {
-  const reply: CheckReply = { id: request.id, findings: await check(request) };
+process.on("message", async (question: Numbered<Question>) => {
+  const reply: Numbered<Answer> = { id: question.id, ...(await check(question)) };
   process.send?.(reply);
 });

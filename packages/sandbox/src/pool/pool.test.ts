@@ -96,10 +96,10 @@ describe("the pool", () => {
     await using app = openHarness();
     const running = app.error(FOREVER);
     await until(() => expect(app.waits.now).toBe(1));
-    process.kill(app.sandbox.stats().pids[0], "SIGKILL");
+    process.kill(app.sandbox.pids()[0], "SIGKILL");
     expect((await running).code).toBe("unavailable");
     expect(await app.value("1")).toBe(1);
-    process.kill(app.sandbox.stats().pids[0], "SIGKILL");
+    process.kill(app.sandbox.pids()[0], "SIGKILL");
     await until(() => expect(app.sandbox.stats().workers).toBe(0));
     expect(await app.value("2")).toBe(2);
   });
@@ -108,7 +108,7 @@ describe("the pool", () => {
     const app = openHarness({ programWorkers: 1 });
     const runs = [app.error(FOREVER), app.error("1")];
     await until(() => expect(app.waits.now).toBe(1));
-    const { pids } = app.sandbox.stats();
+    const pids = app.sandbox.pids();
     await app.sandbox.close();
     expect((await Promise.all([...runs, app.error("1")])).map(({ code }) => code)).toEqual(
       Array(3).fill("unavailable"),
@@ -131,11 +131,20 @@ describe("the pool", () => {
     const server = host(`
       app.run("await wait({ ms: 1 }); for (;;);");
       await app.run("await wait({ ms: 1500 })");
-      console.log(JSON.stringify(app.sandbox.stats().pids));`);
+      console.log(JSON.stringify(app.sandbox.pids()));`);
     const pids = JSON.parse(await once(server.stdout, "data"));
     expect(pids.filter(isAlive).length).toBeGreaterThanOrEqual(2);
     server.kill("SIGKILL");
     await until(() => expect(pids.filter(isAlive)).toEqual([]));
+  });
+
+  test("closing finishes even when a worker has just become ready", async () => {
+    const server = host(`
+      app.sandbox.warm();
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000);
+      await app.sandbox.close();
+      process.exitCode = 7`);
+    expect(await once(server, "exit")).toEqual([7, null]);
   });
 
   test("an idle sandbox does not keep its process alive", async () => {

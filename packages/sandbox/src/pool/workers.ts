@@ -11,6 +11,7 @@ const HURRIED_RUNS_FOR_SPARE = 3;
 const RUNS_BEFORE_RENEWAL = 200;
 
 export interface Workers {
+  warm(): void;
   /** The first worker to come free or to start. The caller must `release` it. */
   acquire(): Promise<WorkerProcess>;
   release(worker: WorkerProcess): void;
@@ -73,6 +74,8 @@ export function createWorkers(limits: Limits, log: Log): Workers {
   }
 
   function offer(worker: WorkerProcess): void {
+    // `close` is waiting for this worker's end, and needs it to hold the process until then.
+    if (closed) return;
     worker.listener = undefined;
     const waiter = waiting.shift();
     if (waiter) {
@@ -96,8 +99,10 @@ export function createWorkers(limits: Limits, log: Log): Workers {
     hurriedRuns = 0;
   }, SHRINK_EVERY_MS).unref();
 
-  start();
   return {
+    warm() {
+      if (!closed && all.size === 0) start();
+    },
     async acquire() {
       if (closed) throw closedError();
       if (performance.now() - (idle.at(-1)?.since ?? -Infinity) < RECOVERY_MS) hurriedRuns++;

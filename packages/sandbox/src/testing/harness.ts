@@ -25,6 +25,7 @@ export interface Harness extends AsyncDisposable {
   /** `wait` calls: how many were ever in flight at once, and how many saw their signal abort. */
   readonly waits: { now: number; most: number; aborted: number };
   run(code: string, options?: RunOptions): Promise<RunOutcome>;
+  call(name: string, options?: RunOptions): Promise<RunOutcome>;
   value(code: string, options?: RunOptions): Promise<unknown>;
   error(code: string, options?: RunOptions): Promise<ProgramError>;
 }
@@ -101,15 +102,17 @@ export function openHarness(overrides: Partial<Limits> = {}): Harness {
 
   const sandbox = createSandbox({ limits, log });
   const policy = createPolicy({ "mcp.up.write": "allow" });
-  const run = (code: string, { timeoutMs, input, onWrite, ...call }: RunOptions = {}): Promise<RunOutcome> => {
+  const requestOf = ({ timeoutMs, input, onWrite, ...call }: RunOptions = {}): Omit<RunRequest<Call>, "code"> => {
     const context = { caller: localCaller, signal: new AbortController().signal, policy, limits, log, ...call };
-    return sandbox.run({ code, timeoutMs, input, onWrite, catalog, context });
+    return { timeoutMs, input, onWrite, catalog, context };
   };
+  const run: Harness["run"] = (code, options) => sandbox.run({ code, ...requestOf(options) });
   return {
     sandbox,
     written,
     waits,
     run,
+    call: (name, options) => sandbox.runCall({ name, ...requestOf(options) }),
     async value(code, options) {
       const outcome = await run(code, options);
       if (!outcome.ok) throw new Error(`The program failed: ${JSON.stringify(outcome.error)}`);
