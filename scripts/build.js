@@ -3,6 +3,7 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildPages } from "./build-pages.js";
 import { buildSandbox } from "./build-sandbox.js";
 import { bundledLicences } from "./licences.js";
 
@@ -52,6 +53,7 @@ const builds = await Promise.all([
     ],
   }),
   buildSandbox(root, forNode),
+  buildPages(root),
 ]);
 writeFileSync(join(root, "dist/THIRD_PARTY_LICENSES.txt"), bundledLicences(root, builds.flat()));
 for (const file of programs) copyFileSync(file, join(root, "dist", basename(file)));
