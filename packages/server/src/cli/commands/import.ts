@@ -43,8 +43,8 @@ function projectName(name: string): string {
 
 async function importFiles(paths: string[], project: string | undefined, command: Command): Promise<ImportCounts> {
   const { importTraces, listSources } = await import("@spangate/traces");
-  // On a machine with memory to spare, V8 lets garbage grow to four times the live heap, and an import makes little else.
-  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30");
+  // With memory to spare, V8 lets the garbage of an import grow to hundreds of megabytes before it collects any.
+  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30 --semi-space-growth-factor=1");
   const sources = await listSources(paths, () => process.stdin);
   await using app = await appFor(command);
   const { store, writer, limits } = app;
