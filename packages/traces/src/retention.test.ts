@@ -5,8 +5,12 @@ import { createSpanWriter, retentionSchema, startRetention } from "./index.ts";
 import { testSpan } from "./testing/index.ts";
 
 const daysAgo = (days) => BigInt(Date.now() - days * 86_400_000) * 1_000_000n;
-const aged = (trace, project, started, ended = started) => testSpan(1, { trace, project, startNs: daysAgo(started), endNs: daysAgo(ended) });
-const tracesIn = async (store) => (await store.db.selectFrom("traces").select("trace_id").orderBy("id").execute()).map((row) => Number.parseInt(row.trace_id, 16));
+const aged = (trace, project, started, ended = started) =>
+  testSpan(1, { trace, project, startNs: daysAgo(started), endNs: daysAgo(ended) });
+const tracesIn = async (store) =>
+  (await store.db.selectFrom("traces").select("trace_id").orderBy("id").execute()).map((row) =>
+    Number.parseInt(row.trace_id, 16),
+  );
 
 describe.each(backends)("retention on %s", (backend) => {
   test("deletes by each project's age, on two replicas, beside ingest", async () => {

@@ -80,6 +80,7 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       subtree_output: "integer?",
       reported_input: "integer?",
       reported_output: "integer?",
+      reported_cost: withDefault("boolean", false),
       usage_counted: withDefault("boolean", false),
       usage_covered: withDefault("integer", 0),
       cycle_cut: withDefault("boolean", false),

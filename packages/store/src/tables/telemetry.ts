@@ -81,7 +81,9 @@ export const telemetryTables = {
       span_id: text("hex, unique within its trace"),
       parent_id: text("the parent's span_id; null for a root").nullable(),
       name: text(),
-      span_kind: text("LLM, TOOL, AGENT, CHAIN, RETRIEVER, EMBEDDING, RERANKER, GUARDRAIL, EVALUATOR, PROMPT or UNKNOWN"),
+      span_kind: text(
+        "LLM, TOOL, AGENT, CHAIN, RETRIEVER, EMBEDDING, RERANKER, GUARDRAIL, EVALUATOR, PROMPT or UNKNOWN",
+      ),
       start_time: time(),
       end_time: time(),
       attributes: json<JsonObject>("nested; read one with attributes ->> 'llm.model_name'").computed(
@@ -113,9 +115,9 @@ export const telemetryTables = {
             `(select e.session_id from ${sql.table("traces")} r join ${sql.table("project_sessions")} e on e.id = r.project_session_rowid where r.id = t.trace_rowid)`,
         ),
       latency_ms: real().added(latency),
-      model: text().nullable().added(attribute("llm", "model_name")),
-      provider: text().nullable().added(attribute("llm", "provider")),
-      tool_name: text().nullable().added(attribute("tool", "name")),
+      model: text().nullable().added(),
+      provider: text().nullable().added(),
+      tool_name: text().nullable().added(),
       input: text().nullable().computed(payload("input"), heavy).added(attribute("input", "value")),
       output: text().nullable().computed(payload("output"), heavy).added(attribute("output", "value")),
       input_tokens: integer("includes cached; each token is on one span, so sum() is right").nullable().added(),
@@ -126,13 +128,16 @@ export const telemetryTables = {
       resource: json<JsonObject>("the sender's resource attributes")
         .computed(payload("resource"), { heavy: true, dottedKeys: true })
         .added(),
-      scope: json<JsonObject>("the instrumentation's {name, version, attributes}").computed(payload("scope"), heavy).added(),
+      scope: json<JsonObject>("the instrumentation's {name, version, attributes}")
+        .computed(payload("scope"), heavy)
+        .added(),
       otel_kind: text("INTERNAL, CLIENT, SERVER, …").computed(payload("otel_kind"), heavy).added(),
       subtree_errors: integer().nullable().hidden().added(),
       subtree_input: integer().nullable().hidden().added(),
       subtree_output: integer().nullable().hidden().added(),
       reported_input: integer("as the span states it, counted or not").nullable().hidden().added(),
       reported_output: integer().nullable().hidden().added(),
+      reported_cost: boolean("whether it states a cost").defaulted().hidden().added(),
       usage_counted: boolean("whether its usage stands on it, and not on its descendants").defaulted().hidden().added(),
       usage_covered: integer("bits for the sorts of usage that its descendants state").defaulted().hidden().added(),
       cycle_cut: boolean("whether totals ignore its parent, to break a cycle").defaulted().hidden().added(),

@@ -46,12 +46,29 @@ export function annotationMatches(filter: AnnotationFilter): Expression<SqlBool>
 }
 
 /** Matches the spans `s` or traces `t` that have an annotation which passes. */
-export function annotatedWith({ store }: ToolContext, level: "span" | "trace", filter: AnnotationFilter | undefined): Condition {
-  const from = sql.raw(`${level[0]}.id in (select a.${level}_rowid from ${store.backend.table(`${level}_annotations`)} a`);
+export function annotatedWith(
+  { store }: ToolContext,
+  level: "span" | "trace",
+  filter: AnnotationFilter | undefined,
+): Condition {
+  const from = sql.raw(
+    `${level[0]}.id in (select a.${level}_rowid from ${store.backend.table(`${level}_annotations`)} a`,
+  );
   return filter && sql`${from} where ${annotationMatches(filter)})`;
 }
 
-const columns = ["a.id", "a.name", "a.label", "a.score", "a.explanation", "a.annotator_kind", "a.identifier", "a.metadata", "a.created_at", "a.updated_at"] as const;
+const columns = [
+  "a.id",
+  "a.name",
+  "a.label",
+  "a.score",
+  "a.explanation",
+  "a.annotator_kind",
+  "a.identifier",
+  "a.metadata",
+  "a.created_at",
+  "a.updated_at",
+] as const;
 
 export interface Attached<Shown> {
   readonly id: number;
@@ -82,7 +99,10 @@ export async function readSpanAnnotations(
     }));
 }
 
-export async function readTraceAnnotations(context: ToolContext, traces: readonly number[]): Promise<Attached<Annotation>[]> {
+export async function readTraceAnnotations(
+  context: ToolContext,
+  traces: readonly number[],
+): Promise<Attached<Annotation>[]> {
   const rows = await context.store.db
     .selectFrom("trace_annotations as a")
     .select([...columns, "a.trace_rowid"])
@@ -90,11 +110,18 @@ export async function readTraceAnnotations(context: ToolContext, traces: readonl
     .execute();
   return rows
     .sort((a, b) => a.id - b.id)
-    .map(({ trace_rowid, ...row }) => ({ id: row.id, trace: trace_rowid, shown: { ...row, id: globalId("TraceAnnotation", row.id) } }));
+    .map(({ trace_rowid, ...row }) => ({
+      id: row.id,
+      trace: trace_rowid,
+      shown: { ...row, id: globalId("TraceAnnotation", row.id) },
+    }));
 }
 
 /** Gives the annotations of a span or trace by its row id. */
-export function annotationsBy<Shown>(level: "span" | "trace", all: readonly Attached<Shown>[]): (rowid: number) => Shown[] {
+export function annotationsBy<Shown>(
+  level: "span" | "trace",
+  all: readonly Attached<Shown>[],
+): (rowid: number) => Shown[] {
   const groups = Map.groupBy(all, (attached) => attached[level]);
   return (rowid) => groups.get(rowid)?.map(({ shown }) => shown) ?? [];
 }

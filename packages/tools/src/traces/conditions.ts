@@ -16,15 +16,24 @@ export function compared(column: string, operator: "=" | ">=" | "<=" | "<", valu
 }
 
 /** An empty list matches nothing. A list of one is an equality, which lets an index give the order too. */
-export function among({ store }: ToolContext, column: string, list: readonly string[] | readonly number[]): Expression<SqlBool>;
+export function among(
+  { store }: ToolContext,
+  column: string,
+  list: readonly string[] | readonly number[],
+): Expression<SqlBool>;
 export function among(context: ToolContext, column: string, list: readonly string[] | undefined): Condition;
-export function among({ store }: ToolContext, column: string, list: readonly string[] | readonly number[] | undefined): Condition {
+export function among(
+  { store }: ToolContext,
+  column: string,
+  list: readonly string[] | readonly number[] | undefined,
+): Condition {
   if (list?.length === 1) return compared(column, "=", list[0]);
   return list && store.backend.isAnyOf(sql.ref(column), list);
 }
 
 export const texts = z.array(storedText).optional();
-export const timeBound = (meaning: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(`ISO 8601; ${meaning}`);
+export const timeBound = (meaning: string): z.ZodOptional<z.ZodString> =>
+  z.string().optional().describe(`ISO 8601; ${meaning}`);
 
 export const periodInput = {
   since: timeBound("started at or after"),
@@ -32,7 +41,10 @@ export const periodInput = {
   last_n_minutes: z.number().min(1).max(1e9).optional(),
 };
 
-export function startedIn(column: string, { since, until, last_n_minutes }: z.output<z.ZodObject<typeof periodInput>>): Condition[] {
+export function startedIn(
+  column: string,
+  { since, until, last_n_minutes }: z.output<z.ZodObject<typeof periodInput>>,
+): Condition[] {
   return [
     compared(column, ">=", since === undefined ? undefined : time(since)),
     compared(column, "<", until === undefined ? undefined : time(until)),

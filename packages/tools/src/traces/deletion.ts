@@ -19,8 +19,11 @@ export const deleteProject = defineTool({
   output: deleted,
   async run({ project_identifier }, context: ToolContext) {
     const { id } = await findProject(context, project_identifier);
-    const { traces, spans } = await deleteTracesWhere(context.store, sql`t.project_rowid = ${id}`, context.signal, (db) =>
-      db.deleteFrom("projects").where("id", "=", id).execute(),
+    const { traces, spans } = await deleteTracesWhere(
+      context.store,
+      sql`t.project_rowid = ${id}`,
+      context.signal,
+      (db) => db.deleteFrom("projects").where("id", "=", id).execute(),
     );
     return { deleted_traces: traces, deleted_spans: spans };
   },
@@ -28,11 +31,16 @@ export const deleteProject = defineTool({
 
 export const deleteTraces = defineTool({
   name: "deleteTraces",
-  summary: "Delete traces for good, with their spans and annotations: by id, or a project's that started before a time.",
+  summary:
+    "Delete traces for good, with their spans and annotations: by id, or a project's that started before a time.",
   effect: "delete",
   projectScoped: true,
   input: z
-    .strictObject({ trace_ids: z.array(identifier).optional(), project_identifier: anyProject, until: periodInput.until })
+    .strictObject({
+      trace_ids: z.array(identifier).optional(),
+      project_identifier: anyProject,
+      until: periodInput.until,
+    })
     .refine(
       (input) => input.trace_ids !== undefined || (input.project_identifier !== undefined && input.until !== undefined),
       "It needs trace_ids, or project_identifier with until",
@@ -43,7 +51,12 @@ export const deleteTraces = defineTool({
     const named = trace_ids && (await findTraces(context, trace_ids));
     const which = allOf([
       sql`t.project_rowid in (select p.id from ${visible(context, "projects", "p")})`,
-      named && among(context, "t.id", named.map(({ id }) => id)),
+      named &&
+        among(
+          context,
+          "t.id",
+          named.map(({ id }) => id),
+        ),
       ...startedIn("t.start_time", { until }),
     ]);
     const { traces, spans } = await deleteTracesWhere(context.store, which, context.signal);

@@ -19,10 +19,18 @@ function keyOf(level: Level, id: Identifier): number | string {
 }
 
 /** Matches the rows of `alias` that any of these ids names. */
-export function namedBy({ store }: ToolContext, level: Level, alias: string, ids: readonly Identifier[]): RawBuilder<SqlBool> {
+export function namedBy(
+  { store }: ToolContext,
+  level: Level,
+  alias: string,
+  ids: readonly Identifier[],
+): RawBuilder<SqlBool> {
   const keys = ids.map((id) => keyOf(level, id));
   const rowids = keys.filter((key) => typeof key === "number");
-  const byHex = store.backend.isAnyOf(sql.ref(`${alias}.${level.toLowerCase()}_id`), keys.filter((key) => typeof key === "string"));
+  const byHex = store.backend.isAnyOf(
+    sql.ref(`${alias}.${level.toLowerCase()}_id`),
+    keys.filter((key) => typeof key === "string"),
+  );
   return rowids.length === 0 ? byHex : sql`(${byHex} or ${store.backend.isAnyOf(sql.ref(`${alias}.id`), rowids)})`;
 }
 
@@ -38,16 +46,31 @@ export interface FoundSpan extends FoundTrace {
 }
 
 /** Looks rows up by their own id first, and only then leaves out those that the caller may not see. */
-function indexed<Row extends FoundTrace>({ caller }: ToolContext, rows: readonly Row[], hexOf: (row: Row) => string): Map<number | string, Row[]> {
+function indexed<Row extends FoundTrace>(
+  { caller }: ToolContext,
+  rows: readonly Row[],
+  hexOf: (row: Row) => string,
+): Map<number | string, Row[]> {
   const seen = rows.filter((row) => caller.projects?.includes(row.project) ?? true);
   return new Map<number | string, Row[]>([...Map.groupBy(seen, hexOf), ...Map.groupBy(seen, (row) => row.id)]);
 }
 
-function only<Row>(level: Level, id: Identifier, rows: readonly Row[], tellApart: (rows: readonly Row[]) => string): Row {
+function only<Row>(
+  level: Level,
+  id: Identifier,
+  rows: readonly Row[],
+  tellApart: (rows: readonly Row[]) => string,
+): Row {
   const [row] = rows;
   const noun = level.toLowerCase();
-  if (!row) throw new ToolError("not_found", `No ${noun} has the id "${id}".`, `Look with ${level === "Span" ? "getSpans" : "listTraces"}.`);
-  if (rows.length > 1) throw new ToolError("conflict", `${rows.length} ${noun}s have the id "${id}".`, tellApart(rows.slice(0, 10)));
+  if (!row)
+    throw new ToolError(
+      "not_found",
+      `No ${noun} has the id "${id}".`,
+      `Look with ${level === "Span" ? "getSpans" : "listTraces"}.`,
+    );
+  if (rows.length > 1)
+    throw new ToolError("conflict", `${rows.length} ${noun}s have the id "${id}".`, tellApart(rows.slice(0, 10)));
   return row;
 }
 
@@ -75,7 +98,14 @@ export async function findSpans(context: ToolContext, references: readonly SpanR
   const rows = await context.store.db
     .selectFrom(visible(beyondScope(context), "spans", "s"))
     .select(["id", "span_id", "trace_id", "trace_rowid", "project"])
-    .where(namedBy(context, "Span", "s", references.map((reference) => reference.span_id)))
+    .where(
+      namedBy(
+        context,
+        "Span",
+        "s",
+        references.map((reference) => reference.span_id),
+      ),
+    )
     .execute();
   const byKey = indexed(context, rows, (row) => row.span_id);
   const tellApart = (spans: readonly FoundSpan[]): string => {

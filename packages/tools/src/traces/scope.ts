@@ -28,13 +28,20 @@ export const beyondScope = (context: ToolContext): ToolContext => withProjects(c
 export async function findProject(context: ToolContext, project: Identifier): Promise<Relations["projects"]> {
   const projects = context.store.db.selectFrom(visible(context, "projects", "p"));
   const rowid = rowidOrNone("Project", project);
-  const rows = await projects.selectAll().where(sql<boolean>`(name = ${String(project)} or id = ${rowid})`).execute();
+  const rows = await projects
+    .selectAll()
+    .where(sql<boolean>`(name = ${String(project)} or id = ${rowid})`)
+    .execute();
   const byId = rows.find((row) => row.id === rowid);
   const isId = typeof project === "number" || project === globalId("Project", rowid);
   const found = (isId ? byId : undefined) ?? rows.find((row) => row.name === String(project)) ?? byId;
   if (found) return found;
   const names = (await projects.select("name").limit(1000).execute()).map(({ name }) => name);
-  throw new ToolError("not_found", `No project is "${project}".`, `${didYouMean(String(project), names)}Look with listProjects.`);
+  throw new ToolError(
+    "not_found",
+    `No project is "${project}".`,
+    `${didYouMean(String(project), names)}Look with listProjects.`,
+  );
 }
 
 /** The same call, seeing only the named project. */

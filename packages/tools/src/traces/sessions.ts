@@ -33,7 +33,9 @@ async function readSessions(context: ToolContext, ids: readonly number[]): Promi
   const rows = await context.store.db
     .selectFrom("project_sessions as e")
     .innerJoin("projects as p", "p.id", "e.project_id")
-    .leftJoin(visible(context.store.attached ? context : beyondScope(context), "traces", "t"), (join) => join.onRef("t.project_session_rowid", "=", "e.id"))
+    .leftJoin(visible(context.store.attached ? context : beyondScope(context), "traces", "t"), (join) =>
+      join.onRef("t.project_session_rowid", "=", "e.id"),
+    )
     .leftJoin(visible(beyondScope(context), "spans", "s"), (join) => join.onRef("s.trace_rowid", "=", "t.id"))
     .select(["e.id", "e.session_id", "p.name as project", "e.start_time", "e.end_time"])
     .select([sql<number>`count(distinct t.id)`.as("trace_count"), ...sumSelections])
@@ -70,7 +72,8 @@ async function findSession(context: ToolContext, wanted: Identifier): Promise<nu
     .where(sql<boolean>`(e.session_id = ${String(wanted)} or e.id = ${rowid})`)
     .execute();
   const named = rows.filter((row) => row.session_id === wanted);
-  if (named.length > 1) throw new ToolError("conflict", `${named.length} projects have the session "${wanted}".`, askForProject(named));
+  if (named.length > 1)
+    throw new ToolError("conflict", `${named.length} projects have the session "${wanted}".`, askForProject(named));
   const found = named[0] ?? rows.find((row) => row.id === rowid);
   if (!found) throw new ToolError("not_found", `No session is "${wanted}".`, "Look with listSessions.");
   return found.id;
@@ -93,8 +96,16 @@ export const getSession = defineTool({
   async run(input, call: ToolContext) {
     const context = await inProject(call, input.project_identifier);
     const id = await findSession(context, input.session_identifier);
-    const query = context.store.db.selectFrom(visible(context, "traces", "t")).where("t.project_session_rowid", "=", id);
-    const page = await pageOf(query, { ...input, list: "session", key: sql`t.start_time`, id: sql`t.id`, order: "asc" });
+    const query = context.store.db
+      .selectFrom(visible(context, "traces", "t"))
+      .where("t.project_session_rowid", "=", id);
+    const page = await pageOf(query, {
+      ...input,
+      list: "session",
+      key: sql`t.start_time`,
+      id: sql`t.id`,
+      order: "asc",
+    });
     const [found] = await readSessions(context, [id]);
     if (!found) throw new ToolError("not_found", "The session has just been deleted.");
     return { ...found, ...(await showTraces(context, page, input)) };

@@ -34,7 +34,11 @@ const basics = z.object({
   cost_usd: amount,
 });
 const payloads = z.object({ input: text, output: text, attributes: object, events: z.array(object) });
-const onRequest = z.object({ resource: object.nullable(), links: z.array(object).nullable(), scope: object.nullable() });
+const onRequest = z.object({
+  resource: object.nullable(),
+  links: z.array(object).nullable(),
+  scope: object.nullable(),
+});
 
 export const span = basics.extend({
   ...payloads.partial().shape,
@@ -78,9 +82,15 @@ export async function readSpans(context: ToolContext, ids: readonly number[], vi
       .select([...new Set(["id" as const, ...fields])])
       .where(among(context, "s.id", chunk))
       .execute();
-    const annotationsOf = view.include_annotations ? annotationsBy("span", await readSpanAnnotations(context, "s.id", chunk)) : undefined;
+    const annotationsOf = view.include_annotations
+      ? annotationsBy("span", await readSpanAnnotations(context, "s.id", chunk))
+      : undefined;
     for (const { id, ...row } of inOrder(chunk, rows)) {
-      const shown = { id: fields.includes("id") ? globalId("Span", id) : undefined, ...row, annotations: annotationsOf?.(id) };
+      const shown = {
+        id: fields.includes("id") ? globalId("Span", id) : undefined,
+        ...row,
+        annotations: annotationsOf?.(id),
+      };
       room -= Buffer.byteLength(JSON.stringify(shown));
       if (room < 0 && spans.size > 0) return { spans, count: start + chunk.indexOf(id) };
       spans.set(id, shown as Span);

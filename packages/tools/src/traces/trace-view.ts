@@ -1,6 +1,12 @@
 import { sql } from "@spangate/store";
 import { z } from "zod";
-import { annotation, annotationsBy, readSpanAnnotations, readTraceAnnotations, spanAnnotation } from "../annotations/read.ts";
+import {
+  annotation,
+  annotationsBy,
+  readSpanAnnotations,
+  readTraceAnnotations,
+  spanAnnotation,
+} from "../annotations/read.ts";
 import type { ToolContext } from "../context.ts";
 import { globalId } from "../global-id.ts";
 import { among } from "./conditions.ts";
@@ -37,7 +43,11 @@ interface Summarised {
 }
 
 /** Summarises traces that the caller has been found to see, in the order of their row ids. */
-export async function summarise(scoped: ToolContext, ids: readonly number[], withAnnotations: boolean): Promise<Summarised[]> {
+export async function summarise(
+  scoped: ToolContext,
+  ids: readonly number[],
+  withAnnotations: boolean,
+): Promise<Summarised[]> {
   const context = beyondScope(scoped);
   const { db, backend } = context.store;
   const root = sql.raw<number | null>(`(select r.id from ${backend.table("spans")} r where r.trace_rowid = t.id
@@ -45,7 +55,16 @@ export async function summarise(scoped: ToolContext, ids: readonly number[], wit
   const traces = await db
     .selectFrom(visible(context, "traces", "t"))
     .leftJoin("project_sessions as e", "e.id", "t.project_session_rowid")
-    .select(["t.id", "t.trace_id", "t.project", "e.session_id", "t.start_time", "t.end_time", "t.latency_ms", root.as("root")])
+    .select([
+      "t.id",
+      "t.trace_id",
+      "t.project",
+      "e.session_id",
+      "t.start_time",
+      "t.end_time",
+      "t.latency_ms",
+      root.as("root"),
+    ])
     .where(among(context, "t.id", ids))
     .execute();
   const totals = await db
@@ -57,7 +76,13 @@ export async function summarise(scoped: ToolContext, ids: readonly number[], wit
   const roots = await db
     .selectFrom("spans")
     .select(["id", "name"])
-    .where(among(context, "id", traces.flatMap((trace) => trace.root ?? [])))
+    .where(
+      among(
+        context,
+        "id",
+        traces.flatMap((trace) => trace.root ?? []),
+      ),
+    )
     .execute();
   const sumsOf = new Map(totals.map(({ trace_rowid, ...rest }) => [trace_rowid, rest]));
   const names = new Map<number | null, string>(roots.map(({ id, name }) => [id, name]));
@@ -65,7 +90,13 @@ export async function summarise(scoped: ToolContext, ids: readonly number[], wit
   return inOrder(ids, traces).map(({ id, root, ...trace }) => ({
     id,
     root,
-    summary: { id: globalId("Trace", id), name: names.get(root), ...trace, ...(sumsOf.get(id) ?? noSums), annotations: annotationsOf?.(id) },
+    summary: {
+      id: globalId("Trace", id),
+      name: names.get(root),
+      ...trace,
+      ...(sumsOf.get(id) ?? noSums),
+      annotations: annotationsOf?.(id),
+    },
   }));
 }
 
@@ -82,7 +113,11 @@ export async function showTraces(
 ): Promise<{ traces: z.output<typeof listedTrace>[]; nextCursor: string | null }> {
   const all = await summarise(context, page.ids, view.include_annotations);
   const roots = view.include_payloads ? all.map(({ root }) => root ?? -1) : [];
-  const { spans, count } = await readSpans(context, roots, { ...view, include_annotations: false, fields: ["input", "output"] });
+  const { spans, count } = await readSpans(context, roots, {
+    ...view,
+    include_annotations: false,
+    fields: ["input", "output"],
+  });
   const firstLeftOut = count < roots.length ? all[count] : undefined;
   const annotationsOf = view.include_annotations
     ? annotationsBy("trace", await readSpanAnnotations(context, "s.trace_rowid", page.ids))

@@ -21,7 +21,9 @@ function hasSpan(context: ToolContext, filter: z.output<typeof spanFilter> | und
 }
 
 function failed(context: ToolContext, wanted: boolean | undefined): Condition {
-  return wanted === undefined ? undefined : sql`${sql.raw(wanted ? "" : "not")} ${hasSpan(context, { status_codes: ["ERROR"] })}`;
+  return wanted === undefined
+    ? undefined
+    : sql`${sql.raw(wanted ? "" : "not")} ${hasSpan(context, { status_codes: ["ERROR"] })}`;
 }
 
 export const listTraces = defineTool({
@@ -60,7 +62,12 @@ export const listTraces = defineTool({
           hasSpan(context, input.has_span),
         ]),
       );
-    const page = await pageOf(query, { ...input, list: `traces ${input.sort}`, key: sql.ref(`t.${input.sort}`), id: sql`t.id` });
+    const page = await pageOf(query, {
+      ...input,
+      list: `traces ${input.sort}`,
+      key: sql.ref(`t.${input.sort}`),
+      id: sql`t.id`,
+    });
     return showTraces(context, page, input);
   },
 });
@@ -101,7 +108,11 @@ export const getTrace = defineTool({
       .limit(context.limits.statementRows + 1)
       .execute();
     if (links.length > context.limits.statementRows) throw tooLarge("statementRows", context);
-    const { spans, count } = await readSpans(context, links.map((link) => link.id), input);
+    const { spans, count } = await readSpans(
+      context,
+      links.map((link) => link.id),
+      input,
+    );
     if (count < links.length) throw tooLarge("statementResultBytes", context);
     const [trace] = await summarise(context, [id], input.include_annotations);
     if (!trace) throw new ToolError("not_found", "The trace has just been deleted.");

@@ -16,7 +16,12 @@ const sides = {
 type Side = keyof typeof sides;
 
 /** The `input` or `output` column: the value that the span states, else its messages in one form. */
-export function contentOf(side: Side, kind: SpanKind, attributes: Nested, events: readonly StoredEvent[]): string | null {
+export function contentOf(
+  side: Side,
+  kind: SpanKind,
+  attributes: Nested,
+  events: readonly StoredEvent[],
+): string | null {
   const { tool, other } = sides[side];
   const stated = field(attributes, side, asText) ?? (kind === "TOOL" ? field(attributes, tool, asText) : undefined);
   if (stated !== undefined) return stated;
@@ -33,7 +38,10 @@ export function contentOf(side: Side, kind: SpanKind, attributes: Nested, events
 
 function messagesIn(side: Side, attributes: Nested, events: readonly StoredEvent[]): Message[] {
   const { messages: name, role } = sides[side];
-  const holders = [attributes, ...events.filter((event) => detailEvents.has(event.name)).map((event) => event.attributes)];
+  const holders = [
+    attributes,
+    ...events.filter((event) => detailEvents.has(event.name)).map((event) => event.attributes),
+  ];
   const messages = holders.flatMap((holder) => field(holder, name, (value) => messagesOf(value, role)) ?? []);
   if (messages.length === 0) return eventMessages(side, [...events, ...eventsInAttribute(attributes)]);
   if (side === "output" || messages.some((message) => message.role === "system")) return messages;

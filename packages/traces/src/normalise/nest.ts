@@ -66,7 +66,8 @@ function listsWithin(branch: Branch): Branch {
     const child = branch[key];
     if (!(child instanceof Branch)) continue;
     const isList =
-      child[0] !== undefined && Object.keys(child).every((name, at) => name === String(at) && child[name] instanceof Branch);
+      child[0] !== undefined &&
+      Object.keys(child).every((name, at) => name === String(at) && child[name] instanceof Branch);
     branch[key] = isList ? Object.values(child).map((item) => listsWithin(item as Branch)) : listsWithin(child);
   }
   return branch;

@@ -16,7 +16,14 @@ const claudeCode = [["input_tokens", "cache_read_tokens", "cache_creation_tokens
 /** Each file, the names of the spans that are its model calls, and the attributes that add up to their tokens. */
 const recordings = [
   ["jaeger/kagent-helm.json", /^openai\.chat$/, openLLMetry],
-  ["jaeger/kagent-helm-3.json", /^openai\.chat$/, [[...genAi[0], ...openLLMetry[0]], [...genAi[1], ...openLLMetry[1]]]],
+  [
+    "jaeger/kagent-helm-3.json",
+    /^openai\.chat$/,
+    [
+      [...genAi[0], ...openLLMetry[0]],
+      [...genAi[1], ...openLLMetry[1]],
+    ],
+  ],
   ["otlp-json/tempo-kagent-adk.json", /^openai\.chat$/, genAi],
   ["otlp-json/prism-rag-earnings.json", /^ChatOpenAI$/, openInference],
   ["otlp-json/prism-smol-deep-research.json", /^ChatCompletion$/, openInference],
@@ -39,11 +46,14 @@ const recordings = [
 
 async function spansOf(file) {
   const path = join(folder, file);
-  const findings = await Array.fromAsync(readFile(createReadStream(path), { path, windowBytes: 1 << 22, maxBytes: defaultLimits.otlpBytes }));
+  const findings = await Array.fromAsync(
+    readFile(createReadStream(path), { path, windowBytes: 1 << 22, maxBytes: defaultLimits.otlpBytes }),
+  );
   return findings.flatMap((finding) => finding.spans ?? []);
 }
 
-const total = (rows, keys) => rows.flatMap((row) => keys.map((key) => Number(row[key] ?? 0))).reduce((sum, count) => sum + count, 0);
+const total = (rows, keys) =>
+  rows.flatMap((row) => keys.map((key) => Number(row[key] ?? 0))).reduce((sum, count) => sum + count, 0);
 
 describe.each(backends)("recorded traces on %s", (backend) => {
   test("give the token totals of their model calls, each of which has a kind and a model", async ({ skip }) => {
@@ -54,13 +64,16 @@ describe.each(backends)("recorded traces on %s", (backend) => {
       await store.db.deleteFrom("projects").execute();
       await createSpanWriter(store).write(spans, { caller: localCaller });
       const rows = await store.db.selectFrom("spans").selectAll().execute();
-      const calls = new Map(spans.filter((span) => isCall.test(span.name)).map((span) => [span.spanId, span.attributes]));
+      const calls = new Map(
+        spans.filter((span) => isCall.test(span.name)).map((span) => [span.spanId, span.attributes]),
+      );
       expect(calls.size, file).toBeGreaterThan(0);
-      expect.soft([total(rows, ["input_tokens"]), total(rows, ["output_tokens"])], file).toEqual([
-        total([...calls.values()], inputKeys),
-        total([...calls.values()], outputKeys),
-      ]);
-      const unread = rows.filter((row) => calls.has(row.span_id) && (row.span_kind === "UNKNOWN" || row.model === null));
+      expect
+        .soft([total(rows, ["input_tokens"]), total(rows, ["output_tokens"])], file)
+        .toEqual([total([...calls.values()], inputKeys), total([...calls.values()], outputKeys)]);
+      const unread = rows.filter(
+        (row) => calls.has(row.span_id) && (row.span_kind === "UNKNOWN" || row.model === null),
+      );
       expect.soft(unread, file).toEqual([]);
     }
   });

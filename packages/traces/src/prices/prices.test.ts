@@ -14,7 +14,10 @@ test.each([
   ["o3", "openai", 130_213, new Date("2025-05-01")],
   ["sonar", "perplexity", 130_213, at],
 ])("%s of %s with %i input tokens at %s costs what the price list says", (model, provider, input, timestamp) => {
-  const cost = costOf({ input, output: 70, cacheRead: 128_955, cacheWrite: 1253 }, listed({ model, provider, at: timestamp, inputTokens: input }).rates);
+  const cost = costOf(
+    { input, output: 70, cacheRead: 128_955, cacheWrite: 1253 },
+    listed({ model, provider, at: timestamp, inputTokens: input }).rates,
+  );
   const usage = { input_tokens: input, output_tokens: 70, cache_read_tokens: 128_955, cache_write_tokens: 1253 };
   expect(cost.total).toBeCloseTo(calcPrice(usage, model, { providerId: provider, timestamp }).total_price, 10);
   expect(cost.details.find((detail) => detail.tokenType === "input").tokens).toBe(input - 130_208);
@@ -35,10 +38,19 @@ test.each([
 
 test("the config's prices win, the most exact pattern first", async () => {
   const own = await loadPrices(
-    pricesSchema.parse({ "gpt-*": { cost_per_1k_input: 1 }, "gpt-4o": { cost_per_1k_input: 2, cost_per_1k_cache_read: 0.5 }, "ollama/*": { cost_per_1k_input: 0 } }),
+    pricesSchema.parse({
+      "gpt-*": { cost_per_1k_input: 1 },
+      "gpt-4o": { cost_per_1k_input: 2, cost_per_1k_cache_read: 0.5 },
+      "ollama/*": { cost_per_1k_input: 0 },
+    }),
   );
   const cost = (model, provider?) => costOf({ input: 2000, cacheRead: 1000 }, own({ model, provider })?.rates).total;
-  expect([cost("gpt-4o"), cost("gpt-4o-mini"), cost("llama3", "ollama"), cost("unheard-of")]).toEqual([2.5, 2, 0, undefined]);
+  expect([cost("gpt-4o"), cost("gpt-4o-mini"), cost("llama3", "ollama"), cost("unheard-of")]).toEqual([
+    2.5,
+    2,
+    0,
+    undefined,
+  ]);
 });
 
 test("a stated cost wins over the list, and its parts add up to it", () => {

@@ -44,7 +44,11 @@ type Columns = Omit<Insertable<Database["span_annotations"]>, "span_rowid">;
 function columnsOf(annotation: Annotation, project: string): Columns {
   for (const [key, most] of Object.entries(annotationChars)) {
     if ((annotation[key as keyof typeof annotationChars]?.length ?? 0) > most)
-      throw new ToolError("invalid_input", `An annotation's ${key} is longer than ${most} characters.`, "Put long text in its explanation.");
+      throw new ToolError(
+        "invalid_input",
+        `An annotation's ${key} is longer than ${most} characters.`,
+        "Put long text in its explanation.",
+      );
   }
   const { name, identifier, label, score, explanation, metadata, annotatorKind } = annotation;
   return {
@@ -67,19 +71,28 @@ async function upsert({ db }: Writing, level: "span" | "trace", rows: Iterable<C
     insert.onConflict((conflict) =>
       conflict
         .columns([`${level}_rowid` as "span_rowid", "name", "identifier"])
-        .doUpdateSet({ ...Object.fromEntries(values.map((name) => [name, sql.ref(`excluded.${name}`)])), updated_at: time() })
+        .doUpdateSet({
+          ...Object.fromEntries(values.map((name) => [name, sql.ref(`excluded.${name}`)])),
+          updated_at: time(),
+        })
         .where(sql.raw<boolean>(differs)),
     ),
   );
 }
 
 /** Of two annotations with one target, name and identifier, the later wins. */
-export async function saveAnnotations(writing: Writing, annotations: readonly Annotation[], caller: Caller): Promise<AnnotateResult> {
+export async function saveAnnotations(
+  writing: Writing,
+  annotations: readonly Annotation[],
+  caller: Caller,
+): Promise<AnnotateResult> {
   const targets = await targetsOf(writing, annotations);
   const rows = { span: new Map<string, Columns>(), trace: new Map<string, Columns>() };
   let missing = 0;
   for (const [at, annotation] of annotations.entries()) {
-    const target = targets.get(at)?.find(({ project }) => seesProject(caller, project) && project === (annotation.project ?? project));
+    const target = targets
+      .get(at)
+      ?.find(({ project }) => seesProject(caller, project) && project === (annotation.project ?? project));
     if (!target) {
       missing++;
       continue;

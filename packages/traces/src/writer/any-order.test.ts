@@ -14,18 +14,24 @@ const sketch = fc.record({
   tokens: optional(fc.constantFrom([0, 0], [10, 1], [10, 1], [20, 2], [7, 0]), 3),
   statusCode: fc.constantFrom("OK", "OK", "ERROR"),
   project: fc.constantFrom("a", "a", "b"),
-  attributes: fc.constantFrom({}, {}, { "session.id": "x" }, { "session.id": "y" }),
+  attributes: fc.constantFrom({}, {}, { "session.id": "x" }, { "session.id": "y" }, { "llm.cost.total": 0.5 }),
   at: fc.integer({ min: 0, max: 20 }),
   seconds: fc.integer({ min: 0, max: 20 }),
 });
 
 const spans = fc
   .array(fc.array(sketch, { minLength: 4, maxLength: 8 }), { minLength: 12, maxLength: 12 })
-  .map((traces) => traces.flatMap((sketches, trace) => sketches.map((one, at) => testSpan(at + 1, { ...one, trace: trace + 1 }))));
+  .map((traces) =>
+    traces.flatMap((sketches, trace) => sketches.map((one, at) => testSpan(at + 1, { ...one, trace: trace + 1 }))),
+  );
 
 const deliveries = spans.chain((all) => {
   const withRepeats = [...all, ...all.filter((_, at) => at % 3 === 0)];
-  return fc.tuple(fc.constant(all), fc.shuffledSubarray(withRepeats, { minLength: withRepeats.length }), fc.integer({ min: 5, max: 40 }));
+  return fc.tuple(
+    fc.constant(all),
+    fc.shuffledSubarray(withRepeats, { minLength: withRepeats.length }),
+    fc.integer({ min: 5, max: 40 }),
+  );
 });
 
 /** Every table that agent SQL sees, with each row id replaced by the key of the row that it names. */
@@ -48,7 +54,9 @@ async function tablesOf(store) {
     await read("project_sessions", { project_id: "projects" }, ["project_id", "session_id"]),
     await read("traces", { project_rowid: "projects", project_session_rowid: "project_sessions" }, ["trace_id"]),
     await read("spans", { trace_rowid: "traces" }, ["trace_id", "span_id"]),
-    await read("span_costs", { span_rowid: "spans", trace_rowid: "traces", model_id: "generative_models" }, ["span_rowid"]),
+    await read("span_costs", { span_rowid: "spans", trace_rowid: "traces", model_id: "generative_models" }, [
+      "span_rowid",
+    ]),
     await read("span_cost_details", { span_cost_id: "span_costs" }, ["span_cost_id", "token_type", "is_prompt"]),
   ];
 }
@@ -60,13 +68,16 @@ async function tablesAfter(store, sent, size) {
   return tablesOf(store);
 }
 
-test.each(backends)("shuffled, split and repeated batches on %s give the tables that one batch gives on SQLite", async (backend) => {
-  await using reference = await openTestStore("sqlite");
-  await using store = await openTestStore(backend);
-  await fc.assert(
-    fc.asyncProperty(deliveries, async ([all, shuffled, size]) => {
-      expect(await tablesAfter(store, shuffled, size)).toEqual(await tablesAfter(reference, all, all.length));
-    }),
-    { seed: 4, numRuns: 12, endOnFailure: true },
-  );
-});
+test.each(backends)(
+  "shuffled, split and repeated batches on %s give the tables that one batch gives on SQLite",
+  async (backend) => {
+    await using reference = await openTestStore("sqlite");
+    await using store = await openTestStore(backend);
+    await fc.assert(
+      fc.asyncProperty(deliveries, async ([all, shuffled, size]) => {
+        expect(await tablesAfter(store, shuffled, size)).toEqual(await tablesAfter(reference, all, all.length));
+      }),
+      { seed: 4, numRuns: 12, endOnFailure: true },
+    );
+  },
+);

@@ -2,6 +2,7 @@ import { insertMany, sql, type Time } from "@spangate/store";
 import { sumOfKnown, type Usage } from "../normalise/usage.ts";
 import { type Cost, costOf } from "../prices/cost.ts";
 import type { Price, PriceList } from "../prices/price-list.ts";
+import { type Standing, shareOf } from "./roll-up.ts";
 import type { Writing } from "./writing.ts";
 
 /** Usage that stands on a span, and what it cost. */
@@ -25,14 +26,27 @@ interface Call {
   readonly start: Time;
 }
 
-export function chargeOf({ usage, model, provider, start }: Call, prices: PriceList): Charge | undefined {
-  if (!usage) return undefined;
-  const price = model === null ? undefined : prices({ model, provider, at: new Date(start.iso), inputTokens: usage.input });
+export function chargeOf(
+  { usage, model, provider, start }: Call,
+  standing: Standing,
+  prices: PriceList,
+): Charge | undefined {
+  const share = shareOf(standing);
+  if (!usage || share === "none") return undefined;
+  if (share === "tokens")
+    return { usage, price: undefined, cost: costOf({ ...usage, cost: undefined }, undefined), start };
+  const price =
+    model === null ? undefined : prices({ model, provider, at: new Date(start.iso), inputTokens: usage.input });
   return { usage, price, cost: costOf(usage, price?.rates), start };
 }
 
 export type UsageColumns = Record<
-  "llm_token_count_prompt" | "llm_token_count_completion" | "input_tokens" | "output_tokens" | "cached_tokens" | "cost_usd",
+  | "llm_token_count_prompt"
+  | "llm_token_count_completion"
+  | "input_tokens"
+  | "output_tokens"
+  | "cached_tokens"
+  | "cost_usd",
   number | null
 >;
 
@@ -53,16 +67,31 @@ const modelKey = (provider: string, name: string): string => `${provider} ${name
 
 async function modelRowids({ db, backend }: Writing, charges: readonly SpanCharge[]): Promise<Map<string, number>> {
   const wanted = new Map<string, Price>();
-  for (const { charge: { price } } of charges) if (price) wanted.set(modelKey(price.provider, price.model), price);
+  for (const {
+    charge: { price },
+  } of charges)
+    if (price) wanted.set(modelKey(price.provider, price.model), price);
   if (wanted.size === 0) return new Map();
   const found = await db
     .selectFrom("generative_models")
     .select(["id", "name", "provider"])
-    .where(backend.isAnyOf(sql.ref("name"), Array.from(wanted.values(), (price) => price.model)))
+    .where(
+      backend.isAnyOf(
+        sql.ref("name"),
+        Array.from(wanted.values(), (price) => price.model),
+      ),
+    )
     .execute();
   for (const { provider, name } of found) wanted.delete(modelKey(provider, name));
-  const rows = Array.from(wanted.values(), ({ model, provider, builtIn }) => ({ name: model, provider, name_pattern: model, is_built_in: builtIn }));
-  const made = await insertMany(db, "generative_models", rows, (insert) => insert.returning(["id", "name", "provider"]));
+  const rows = Array.from(wanted.values(), ({ model, provider, builtIn }) => ({
+    name: model,
+    provider,
+    name_pattern: model,
+    is_built_in: builtIn,
+  }));
+  const made = await insertMany(db, "generative_models", rows, (insert) =>
+    insert.returning(["id", "name", "provider"]),
+  );
   return new Map([...found, ...made].map(({ id, name, provider }) => [modelKey(provider, name), id]));
 }
 

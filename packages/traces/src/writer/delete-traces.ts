@@ -17,7 +17,9 @@ async function deleteBatch(change: Writing, which: Expression<SqlBool>): Promise
   const candidates = await db
     .selectFrom("traces as t")
     .select(["t.id", "t.project_session_rowid"])
-    .select(sql.raw<number>(`(select count(*) from ${backend.table("spans")} s where s.trace_rowid = t.id)`).as("spans"))
+    .select(
+      sql.raw<number>(`(select count(*) from ${backend.table("spans")} s where s.trace_rowid = t.id)`).as("spans"),
+    )
     .where(which)
     .limit(BATCH_TRACES)
     .execute();
@@ -27,8 +29,20 @@ async function deleteBatch(change: Writing, which: Expression<SqlBool>): Promise
     spans += trace.spans;
     return true;
   });
-  if (batch.length > 0) await db.deleteFrom("traces").where(backend.isAnyOf(sql.ref("id"), batch.map(({ id }) => id))).execute();
-  await shrinkSessions(change, batch.map((trace) => trace.project_session_rowid));
+  if (batch.length > 0)
+    await db
+      .deleteFrom("traces")
+      .where(
+        backend.isAnyOf(
+          sql.ref("id"),
+          batch.map(({ id }) => id),
+        ),
+      )
+      .execute();
+  await shrinkSessions(
+    change,
+    batch.map((trace) => trace.project_session_rowid),
+  );
   return { traces: batch.length, spans };
 }
 

@@ -43,7 +43,9 @@ async function storedDrafts(writing: Writing, spans: readonly NormalSpan[]): Pro
     .select(["p.name as project", "e.session_id"])
     .where((eb) => backend.isAnyOf(eb.ref("t.trace_id"), [...sent.keys()]))
     .execute();
-  const keys = rows.flatMap((row) => (sent.get(row.trace_id) ?? []).map(({ spanId }) => ({ trace: row.id, span: spanId })));
+  const keys = rows.flatMap((row) =>
+    (sent.get(row.trace_id) ?? []).map(({ spanId }) => ({ trace: row.id, span: spanId })),
+  );
   const known = await storedSpanIds(writing, keys);
   const drafts = rows
     .sort((a, b) => a.id - b.id)
@@ -86,8 +88,14 @@ function add(draft: Draft, span: NormalSpan): void {
  * Puts each new span in its trace, and counts them by batch. For a caller, a trace in a project that it cannot see
  * does not exist: its spans start a trace of their own, so it neither changes the other nor learns of it.
  */
-export async function draftTraces(writing: Writing, batches: readonly Batch[]): Promise<{ drafts: Draft[]; added: number[] }> {
-  const byTraceId = await storedDrafts(writing, batches.flatMap((batch) => batch.spans));
+export async function draftTraces(
+  writing: Writing,
+  batches: readonly Batch[],
+): Promise<{ drafts: Draft[]; added: number[] }> {
+  const byTraceId = await storedDrafts(
+    writing,
+    batches.flatMap((batch) => batch.spans),
+  );
   const added = batches.map(({ caller, spans }) => {
     let count = 0;
     for (const span of spans) {

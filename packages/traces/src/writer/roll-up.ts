@@ -10,6 +10,8 @@ export interface Totals {
 /** The sorts of usage, as bits. Usage is repeated only by usage of its own sort. */
 const GENERATION = 1;
 const EMBEDDING = 2;
+/** A cost that is stated without tokens. */
+const BARE_COST = 4;
 
 /** What depends on the rest of the trace. */
 export interface Standing {
@@ -28,8 +30,8 @@ export interface TreeSpan {
   readonly parentId: string | null;
   readonly kind: SpanKind;
   readonly failed: boolean;
-  /** The tokens that the span states, or null when it states no usage. */
-  readonly reported: { readonly input: number; readonly output: number } | null;
+  /** The tokens that the span states and whether it states a cost, or null when it states no usage. */
+  readonly reported: { readonly input: number; readonly output: number; readonly cost: boolean } | null;
   /** Absent for a span that is not stored yet. It accounts for the stored children that are not at hand. */
   readonly stored?: Standing;
 }
@@ -37,11 +39,15 @@ export interface TreeSpan {
 const NOTHING: Totals = { errors: 0, input: 0, output: 0 };
 
 function plus(a: Totals | null, b: Totals | null, sign = 1): Totals | null {
-  return a && b && { errors: a.errors + sign * b.errors, input: a.input + sign * b.input, output: a.output + sign * b.output };
+  return (
+    a &&
+    b && { errors: a.errors + sign * b.errors, input: a.input + sign * b.input, output: a.output + sign * b.output }
+  );
 }
 
 function ownTotals({ failed, reported }: TreeSpan, counted: boolean): Totals {
-  return { errors: failed ? 1 : 0, ...(counted && reported ? reported : { input: 0, output: 0 }) };
+  const { input, output } = counted && reported ? reported : NOTHING;
+  return { errors: failed ? 1 : 0, input, output };
 }
 
 const sortOf = (kind: SpanKind): number => (kind === "EMBEDDING" || kind === "RERANKER" ? EMBEDDING : GENERATION);
@@ -49,15 +55,23 @@ const sortOf = (kind: SpanKind): number => (kind === "EMBEDDING" || kind === "RE
 /** A model call inside a tool is a call of its own, which the span that ran the tool does not repeat. */
 function passedUp({ kind, reported }: TreeSpan, covered: number): number {
   if (kind === "TOOL") return 0;
-  return covered | (reported && reported.input + reported.output > 0 ? sortOf(kind) : 0);
+  if (reported && reported.input + reported.output > 0) return covered | sortOf(kind);
+  return covered | (reported?.cost ? BARE_COST : 0);
 }
 
 function isCounted(span: TreeSpan, covered: number, beneath: Totals | null): boolean {
   const { reported, kind, stored } = span;
   if (!reported || covered & sortOf(kind)) return false;
+  if (covered & BARE_COST && reported.input + reported.output === 0) return false;
   if (!beneath) return stored?.counted ?? true;
   // Whatever lies between, a span that states just the sum of what is under it repeats it.
   return beneath.input + beneath.output === 0 || beneath.input !== reported.input || beneath.output !== reported.output;
+}
+
+/** How much of a span's usage stands on it. Over spans that state only a cost, it keeps its tokens and they keep the dollars. */
+export function shareOf({ counted, covered }: Standing): "none" | "tokens" | "all" {
+  if (!counted) return "none";
+  return covered & BARE_COST ? "tokens" : "all";
 }
 
 const sameTotals = (a: Totals | null, b: Totals | null): boolean =>
@@ -92,7 +106,14 @@ export function rollUp(spans: Iterable<TreeSpan>, deferred?: ReadonlySet<string>
   for (const span of spans) {
     const { stored } = span;
     const beneath = stored ? plus(stored.totals, ownTotals(span, stored.counted), -1) : NOTHING;
-    all.set(span.spanId, { span, parent: undefined, waitingChildren: 0, beneath, covered: stored?.covered ?? 0, cut: stored?.cut ?? false });
+    all.set(span.spanId, {
+      span,
+      parent: undefined,
+      waitingChildren: 0,
+      beneath,
+      covered: stored?.covered ?? 0,
+      cut: stored?.cut ?? false,
+    });
   }
   for (const work of all.values()) {
     const { parentId, stored } = work.span;

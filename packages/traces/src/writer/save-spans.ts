@@ -3,7 +3,7 @@ import { usageOf } from "../normalise/usage.ts";
 import type { PriceList } from "../prices/price-list.ts";
 import { chargeOf, type SpanCharge, saveCharges, usageColumns } from "./charges.ts";
 import { records } from "./records.ts";
-import type { Standing } from "./roll-up.ts";
+import { type Standing, shareOf } from "./roll-up.ts";
 import { type Change, type Plan, reportedBy } from "./standings.ts";
 import type { Writing } from "./writing.ts";
 
@@ -46,7 +46,7 @@ export async function insertSpans(writing: Writing, traces: Plan["traces"], pric
   const entries = traces.flatMap(({ trace, standings }) =>
     trace.added.map((span) => {
       const standing = standings.get(span.spanId) as Standing;
-      return { trace, span, standing, charge: standing.counted ? chargeOf(span, prices) : undefined };
+      return { trace, span, standing, charge: chargeOf(span, standing, prices) };
     }),
   );
   const rows = entries.map(({ trace, span, standing, charge }) => ({
@@ -68,16 +68,23 @@ export async function insertSpans(writing: Writing, traces: Plan["traces"], pric
     tool_name: span.toolName,
     reported_input: reportedBy(span)?.input ?? null,
     reported_output: reportedBy(span)?.output ?? null,
+    reported_cost: reportedBy(span)?.cost ?? false,
     ...usageColumns(charge),
     ...standingColumns(standing),
   }));
   const saved = await insertMany(writing.db, "spans", rows, (insert) => insert.returning("id"));
   // Rows come back in no promised order, but their ids rise in the order that they were inserted.
   const ids = saved.map((row) => row.id).sort((a, b) => a - b);
-  await insertMany(writing.db, "span_payloads", entries.map(({ span }, at) => ({ span_rowid: ids[at] as number, ...span.payload })));
+  await insertMany(
+    writing.db,
+    "span_payloads",
+    entries.map(({ span }, at) => ({ span_rowid: ids[at] as number, ...span.payload })),
+  );
   await saveCharges(
     writing,
-    entries.flatMap(({ trace, charge }, at) => (charge ? { spanRowid: ids[at] as number, traceRowid: trace.id, charge } : [])),
+    entries.flatMap(({ trace, charge }, at) =>
+      charge ? { spanRowid: ids[at] as number, traceRowid: trace.id, charge } : [],
+    ),
   );
 }
 
@@ -92,32 +99,55 @@ async function updateSpans<Row extends { id: number }>(
     from ${records<Row>(backend, { id: "integer", ...types } as never, rows)} v where s.id = v.id`.execute(db);
 }
 
-/** Usage that was taken for a repeat, and turns out not to be, is read again from the span's attributes. */
-async function chargesRestored({ db, backend }: Writing, ids: readonly number[], prices: PriceList): Promise<SpanCharge[]> {
-  if (ids.length === 0) return [];
+/** When a span's share of its usage changes, the usage is read again from its attributes. */
+async function chargesRestored(
+  { db, backend }: Writing,
+  standings: ReadonlyMap<number, Standing>,
+  prices: PriceList,
+): Promise<SpanCharge[]> {
+  if (standings.size === 0) return [];
   const rows = await db
     .selectFrom("spans as s")
     .innerJoin("span_payloads as y", "y.span_rowid", "s.id")
     .select(["s.id", "s.trace_rowid", "s.model", "s.provider", "s.start_time", "y.attributes"])
-    .where(backend.isAnyOf(sql.ref("s.id"), ids))
+    .where(backend.isAnyOf(sql.ref("s.id"), [...standings.keys()]))
     .execute();
   return rows.flatMap((row) => {
-    const charge = chargeOf({ ...row, usage: usageOf(row.attributes), start: time(row.start_time) }, prices);
+    const charge = chargeOf(
+      { ...row, usage: usageOf(row.attributes), start: time(row.start_time) },
+      standings.get(row.id) as Standing,
+      prices,
+    );
     return charge ? { spanRowid: row.id, traceRowid: row.trace_rowid, charge } : [];
   });
 }
 
 export async function applyChanges(writing: Writing, changes: readonly Change[], prices: PriceList): Promise<void> {
-  await updateSpans(writing, standingTypes, changes.map(({ span, now }) => ({ id: span.id, ...standingColumns(now) })));
-  const turned = (counted: boolean): number[] =>
-    changes.filter(({ span, now }) => now.counted === counted && span.stored.counted !== counted).map(({ span }) => span.id);
-  const dropped = turned(false);
-  const restored = await chargesRestored(writing, turned(true), prices);
+  await updateSpans(
+    writing,
+    standingTypes,
+    changes.map(({ span, now }) => ({ id: span.id, ...standingColumns(now) })),
+  );
+  const turned = changes.filter(({ span, now }) => shareOf(now) !== shareOf(span.stored));
+  const dropped = turned.filter(({ now }) => !now.counted).map(({ span }) => span.id);
+  const restored = await chargesRestored(
+    writing,
+    new Map(turned.filter(({ now }) => now.counted).map(({ span, now }) => [span.id, now])),
+    prices,
+  );
   await updateSpans(writing, usageTypes, [
     ...dropped.map((id) => ({ id, ...usageColumns(undefined) })),
     ...restored.map(({ spanRowid, charge }) => ({ id: spanRowid, ...usageColumns(charge) })),
   ]);
-  if (dropped.length > 0)
-    await writing.db.deleteFrom("span_costs").where(writing.backend.isAnyOf(sql.ref("span_rowid"), dropped)).execute();
+  if (turned.length > 0)
+    await writing.db
+      .deleteFrom("span_costs")
+      .where(
+        writing.backend.isAnyOf(
+          sql.ref("span_rowid"),
+          turned.map(({ span }) => span.id),
+        ),
+      )
+      .execute();
   await saveCharges(writing, restored);
 }

@@ -17,7 +17,12 @@ async function projectRowids({ db, backend }: Writing, drafts: readonly Draft[])
     .where(backend.isAnyOf(sql.ref("name"), [...names]))
     .execute();
   for (const { name } of found) names.delete(name);
-  const made = await insertMany(db, "projects", Array.from(names, (name) => ({ name })), (insert) => insert.returning(["id", "name"]));
+  const made = await insertMany(
+    db,
+    "projects",
+    Array.from(names, (name) => ({ name })),
+    (insert) => insert.returning(["id", "name"]),
+  );
   return new Map([...found, ...made].map(({ id, name }) => [name, id]));
 }
 
@@ -27,7 +32,11 @@ async function relabel({ db, backend }: Writing, traces: readonly SavedTrace[]):
     ({ stored, project, sessionId }) => stored && (stored.project !== project || stored.sessionId !== sessionId),
   );
   if (changed.length === 0) return;
-  const labels = records<Pick<SavedTrace, "id" | "project" | "sessionId">>(backend, { id: "integer", project: "text", sessionId: "text" }, changed);
+  const labels = records<Pick<SavedTrace, "id" | "project" | "sessionId">>(
+    backend,
+    { id: "integer", project: "text", sessionId: "text" },
+    changed,
+  );
   await db
     .updateTable("spans")
     .from(labels.as("v"))
@@ -36,7 +45,10 @@ async function relabel({ db, backend }: Writing, traces: readonly SavedTrace[]):
     .execute();
   const moved = changed.filter(({ stored, project }) => stored?.project !== project);
   for (const [project, arrivals] of Map.groupBy(moved, (trace) => trace.project)) {
-    const arrived = backend.isAnyOf(sql.ref("trace_rowid"), arrivals.map(({ id }) => id));
+    const arrived = backend.isAnyOf(
+      sql.ref("trace_rowid"),
+      arrivals.map(({ id }) => id),
+    );
     await db.updateTable("trace_annotations").set({ project }).where(arrived).execute();
     await db
       .updateTable("span_annotations")
@@ -60,7 +72,8 @@ export async function saveTraces(writing: Writing, drafts: readonly Draft[]): Pr
     row: {
       trace_id: draft.traceId,
       project_rowid: draft.projectRowid,
-      project_session_rowid: draft.sessionId === null ? null : sessions.get(sessionKey(draft.projectRowid, draft.sessionId)),
+      project_session_rowid:
+        draft.sessionId === null ? null : sessions.get(sessionKey(draft.projectRowid, draft.sessionId)),
       start_time: draft.start,
       end_time: draft.end,
       project_rank: draft.projectRank,
@@ -84,7 +97,10 @@ export async function saveTraces(writing: Writing, drafts: readonly Draft[]): Pr
     ),
   );
   const left = rows.filter(({ draft, row }) => draft.stored?.sessionRowid !== row.project_session_rowid);
-  await shrinkSessions(writing, left.map(({ draft }) => draft.stored?.sessionRowid ?? null));
+  await shrinkSessions(
+    writing,
+    left.map(({ draft }) => draft.stored?.sessionRowid ?? null),
+  );
 
   const ids = new Map(made.map((row) => [`${row.project_rowid} ${row.trace_id}`, row.id]));
   const saved = placed.map((draft) => ({

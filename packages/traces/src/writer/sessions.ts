@@ -1,4 +1,4 @@
-import { type Insertable, type Database, insertMany, sql, type Time } from "@spangate/store";
+import { type Database, type Insertable, insertMany, sql, type Time } from "@spangate/store";
 import type { Writing } from "./writing.ts";
 
 export interface SessionStay {
@@ -21,7 +21,9 @@ export async function widenSessions({ db }: Writing, stays: readonly SessionStay
     rows.set(key, row);
   }
   const further = (column: string, than: "<" | ">"): ReturnType<typeof sql<never>> =>
-    sql.raw(`case when excluded.${column} ${than} project_sessions.${column} then excluded.${column} else project_sessions.${column} end`);
+    sql.raw(
+      `case when excluded.${column} ${than} project_sessions.${column} then excluded.${column} else project_sessions.${column} end`,
+    );
   const saved = await insertMany(db, "project_sessions", [...rows.values()], (insert) =>
     insert
       .onConflict((conflict) =>
@@ -40,10 +42,17 @@ export async function shrinkSessions({ db, backend }: Writing, rowids: readonly 
   if (ids.length === 0) return;
   const among = backend.isAnyOf(sql.ref("project_sessions.id"), ids);
   const itsTraces = sql.raw(`from ${backend.table("traces")} t where t.project_session_rowid = project_sessions.id`);
-  await db.deleteFrom("project_sessions").where(among).where(sql<boolean>`not exists (select 1 ${itsTraces})`).execute();
+  await db
+    .deleteFrom("project_sessions")
+    .where(among)
+    .where(sql<boolean>`not exists (select 1 ${itsTraces})`)
+    .execute();
   await db
     .updateTable("project_sessions")
-    .set({ start_time: sql`(select min(t.start_time) ${itsTraces})`, end_time: sql`(select max(t.end_time) ${itsTraces})` })
+    .set({
+      start_time: sql`(select min(t.start_time) ${itsTraces})`,
+      end_time: sql`(select max(t.end_time) ${itsTraces})`,
+    })
     .where(among)
     .execute();
 }

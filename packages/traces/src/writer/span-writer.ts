@@ -46,7 +46,9 @@ async function saveGroup(change: Writing, requests: readonly Admitted[], prices:
 
 export function createSpanWriter(store: Store, { prices: config, into = "db" }: SpanWriterOptions = {}): SpanWriter {
   const destination = (): Destination =>
-    into === "state" ? { db: store.state, backend: store.stateBackend } : { db: store.writable(), backend: store.backend };
+    into === "state"
+      ? { db: store.state, backend: store.stateBackend }
+      : { db: store.writable(), backend: store.backend };
   let loading: Promise<PriceList> | undefined;
   const priceList = (): Promise<PriceList> => (loading ??= loadPrices(config));
 
@@ -70,7 +72,12 @@ export function createSpanWriter(store: Store, { prices: config, into = "db" }: 
     },
     async settle() {
       const target = destination();
-      const unsettled = await target.db.selectFrom("spans").select("trace_rowid").distinct().where("subtree_errors", "is", null).execute();
+      const unsettled = await target.db
+        .selectFrom("spans")
+        .select("trace_rowid")
+        .distinct()
+        .where("subtree_errors", "is", null)
+        .execute();
       for (const { trace_rowid } of unsettled) {
         const prices = await priceList();
         await writing(target, async (change) => applyChanges(change, await changesAfresh(change, trace_rowid), prices));

@@ -34,7 +34,7 @@ export interface Plan {
 }
 
 export function reportedBy({ usage }: NormalSpan): TreeSpan["reported"] {
-  return usage ? { input: usage.input ?? 0, output: usage.output ?? 0 } : null;
+  return usage ? { input: usage.input ?? 0, output: usage.output ?? 0, cost: Boolean(usage.cost) } : null;
 }
 
 function regionOf(trace: SavedTrace): Region {

@@ -18,7 +18,8 @@ export interface StoredSpan extends TreeSpan {
 type Row = Selectable<Database["spans"]>;
 
 const treeColumns = sql.raw(`s.id, s.trace_rowid, s.span_id, s.parent_id, s.span_kind, s.status_code, s.reported_input,
-  s.reported_output, s.usage_counted, s.usage_covered, s.cycle_cut, s.subtree_errors, s.subtree_input, s.subtree_output`);
+  s.reported_output, s.reported_cost, s.usage_counted, s.usage_covered, s.cycle_cut,
+  s.subtree_errors, s.subtree_input, s.subtree_output`);
 
 function toStoredSpan(row: Row): StoredSpan {
   const { reported_input: input, subtree_errors: errors } = row;
@@ -29,7 +30,7 @@ function toStoredSpan(row: Row): StoredSpan {
     parentId: row.parent_id,
     kind: row.span_kind as SpanKind,
     failed: row.status_code === "ERROR",
-    reported: input === null ? null : { input, output: row.reported_output ?? 0 },
+    reported: input === null ? null : { input, output: row.reported_output ?? 0, cost: row.reported_cost },
     stored: {
       counted: row.usage_counted,
       covered: row.usage_covered,
@@ -54,7 +55,9 @@ function byKeys(writing: Writing, keys: readonly SpanKey[], column: "span_id" | 
 /** Those of the keys that are stored, by trace. */
 export async function storedSpanIds(writing: Writing, keys: readonly SpanKey[]): Promise<Map<number, SpanKey[]>> {
   if (keys.length === 0) return new Map();
-  const { rows } = await sql<SpanKey>`select k.trace, k.span from ${byKeys(writing, keys, "span_id")}`.execute(writing.db);
+  const { rows } = await sql<SpanKey>`select k.trace, k.span from ${byKeys(writing, keys, "span_id")}`.execute(
+    writing.db,
+  );
   return Map.groupBy(rows, (key) => key.trace);
 }
 

@@ -12,14 +12,26 @@ const plain = (id, kind, parent?) => testSpan(id, { kind, parent });
 
 /** Each case lists its spans, and the input tokens that stand on each. */
 const cases = {
-  "an agent that repeats its children": [[agent(1, [113, 11]), llm(2, [56, 5], 1), llm(3, [57, 6], 1)], [null, 56, 57]],
-  "an agent that accumulates earlier traces": [[agent(1, [900, 90]), plain(2, "CHAIN", 1), llm(3, [57, 6], 2)], [null, null, 57]],
+  "an agent that repeats its children": [
+    [agent(1, [113, 11]), llm(2, [56, 5], 1), llm(3, [57, 6], 1)],
+    [null, 56, 57],
+  ],
+  "an agent that accumulates earlier traces": [
+    [agent(1, [900, 90]), plain(2, "CHAIN", 1), llm(3, [57, 6], 2)],
+    [null, null, 57],
+  ],
   "wrappers from other instrumentations, with a span between": [
     [llm(1, [50, 5]), llm(2, [50, 5], 1), plain(3, undefined, 2), llm(4, [50, 5], 3)],
     [null, null, null, 50],
   ],
-  "a parent whose children state nothing": [[agent(1, [132, 850]), plain(2, "LLM", 1), llm(3, [0, 0], 1)], [132, null, 0]],
-  "a model call whose tool makes a call of its own": [[llm(1, [100, 10]), plain(2, "TOOL", 1), llm(3, [7, 1], 2)], [100, null, 7]],
+  "a parent whose children state nothing": [
+    [agent(1, [132, 850]), plain(2, "LLM", 1), llm(3, [0, 0], 1)],
+    [132, null, 0],
+  ],
+  "a model call whose tool makes a call of its own": [
+    [llm(1, [100, 10]), plain(2, "TOOL", 1), llm(3, [7, 1], 2)],
+    [100, null, 7],
+  ],
   "a span that states just the sum under its tool": [
     [agent(1, [9, 3]), plain(2, "TOOL", 1), llm(3, [4, 1], 2), llm(4, [5, 2], 2)],
     [null, null, 4, 5],
@@ -28,9 +40,18 @@ const cases = {
     [agent(1, [4, 1]), plain(2, "TOOL", 1), llm(3, [4, 1], 2), llm(4, [5, 2], 2)],
     [4, null, 4, 5],
   ],
-  "an agent over an embedding": [[agent(1, [100, 10]), testSpan(2, { kind: "EMBEDDING", tokens: [8, 0], parent: 1 })], [100, 8]],
-  "a span that is its own parent": [[llm(1, [5, 1], 1), plain(2, "TOOL", 1)], [5, null]],
-  "a cycle": [[llm(1, [5, 1], 3), llm(2, [5, 1], 1), llm(3, [5, 1], 2)], [null, null, 5]],
+  "an agent over an embedding": [
+    [agent(1, [100, 10]), testSpan(2, { kind: "EMBEDDING", tokens: [8, 0], parent: 1 })],
+    [100, 8],
+  ],
+  "a span that is its own parent": [
+    [llm(1, [5, 1], 1), plain(2, "TOOL", 1)],
+    [5, null],
+  ],
+  "a cycle": [
+    [llm(1, [5, 1], 3), llm(2, [5, 1], 1), llm(3, [5, 1], 2)],
+    [null, null, 5],
+  ],
 };
 
 describe.each(backends)("totals on %s", (backend) => {
@@ -48,14 +69,42 @@ describe.each(backends)("totals on %s", (backend) => {
           .select(["c.prompt_tokens", "c.total_cost"])
           .orderBy("span_id")
           .execute();
-        expect(rows.map((row) => row.input_tokens), title).toEqual(expected);
-        expect(rows.map((row) => row.llm_token_count_prompt), title).toEqual(expected);
-        expect(rows.map((row) => row.prompt_tokens), title).toEqual(expected);
-        expect(rows.map((row) => row.total_cost), title).toEqual(rows.map((row) => row.cost_usd));
-        expect(rows.map((row) => row.cost_usd === null), title).toEqual(expected.map((count) => count === null));
+        expect(
+          rows.map((row) => row.input_tokens),
+          title,
+        ).toEqual(expected);
+        expect(
+          rows.map((row) => row.llm_token_count_prompt),
+          title,
+        ).toEqual(expected);
+        expect(
+          rows.map((row) => row.prompt_tokens),
+          title,
+        ).toEqual(expected);
+        expect(
+          rows.map((row) => row.total_cost),
+          title,
+        ).toEqual(rows.map((row) => row.cost_usd));
+        expect(
+          rows.map((row) => row.cost_usd === null),
+          title,
+        ).toEqual(expected.map((count) => count === null));
         expect(rows[0].cumulative_llm_token_count_prompt, title).toBe(expected.reduce((sum, count) => sum + count, 0));
       }
     }
+  });
+
+  test("a cost that is stated without tokens is not repeated above it", async () => {
+    await using store = await openTestStore(backend);
+    const writer = createSpanWriter(store);
+    const costing = (id, parent) => testSpan(id, { parent, attributes: { "llm.cost.total": 0.5 } });
+    for (const span of [agent(1, [70, 7]), costing(2, 1), costing(3, 2)]) await writer.write([span], as);
+    const rows = await store.db.selectFrom("spans").select(["input_tokens", "cost_usd"]).orderBy("id").execute();
+    expect(rows.map(Object.values)).toEqual([
+      [70, null],
+      [null, null],
+      [null, 0.5],
+    ]);
   });
 
   const failedStep = (id, parent) => testSpan(id, { kind: "TOOL", tokens: [2, 1], parent, statusCode: "ERROR" });
@@ -111,7 +160,11 @@ describe.each(backends)("totals on %s", (backend) => {
     await writer.write([agent(1, [70, 7]), ...line], as);
     await writer.write([testSpan(302, { parent: 301, statusCode: "ERROR" })], as);
     await writer.write([llm(303, [30, 3], 302)], as);
-    const rows = await store.db.selectFrom("spans").select(["span_id", "input_tokens"]).where("input_tokens", ">", 0).execute();
+    const rows = await store.db
+      .selectFrom("spans")
+      .select(["span_id", "input_tokens"])
+      .where("input_tokens", ">", 0)
+      .execute();
     expect(rows).toEqual([{ span_id: spanIdOf(303), input_tokens: 30 }]);
   });
 });
