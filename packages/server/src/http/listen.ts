@@ -2,15 +2,15 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { localCaller, messageOf, ToolError } from "@spangate/core";
+import { messageOf, ToolError } from "@spangate/core";
 import type { App } from "../app.ts";
+import { authenticateGrpc } from "../auth/authenticate.ts";
 import { surfaces } from "../mcp/surfaces.ts";
 import { type GrpcServer, startGrpc } from "../otlp/grpc.ts";
-import { isLoopback } from "./local-only.ts";
 import { createRoutes } from "./routes.ts";
+import { describeSite, type Site, type SiteOptions } from "./site.ts";
 
-export interface ListenOptions {
-  readonly host: string;
+export interface ListenOptions extends SiteOptions {
   readonly port: number;
   /** Without one, the usual port is used if it is free. */
   readonly grpcPort?: number;
@@ -18,30 +18,35 @@ export interface ListenOptions {
 }
 
 export interface Listener extends AsyncDisposable {
+  /** Where the server is reached from this machine. */
   readonly url: string;
+  readonly authOn: boolean;
   readonly grpcPort: number | undefined;
 }
 
 /** How long requests in flight get to finish when the server stops. */
 const GRACE_MS = 5000;
 
-export async function listen(app: App, { host, port, grpcPort, mode }: ListenOptions): Promise<Listener> {
-  if (!isLoopback(host))
-    throw new ToolError("invalid_input", `${host} is not a loopback address.`, "Use --host 127.0.0.1.");
-  const routes = createRoutes(app, surfaces[mode](app));
+export async function listen(app: App, options: ListenOptions): Promise<Listener> {
+  const { host, port, grpcPort, mode } = options;
+  const site = describeSite(options);
+  const routes = createRoutes(app, surfaces[mode](app), site);
   // Idle connections outlast a load balancer's, so that it never sends a request down one that is closing.
   const server = createServer({ keepAliveTimeout: 75_000 }, getRequestListener(routes.fetch));
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
     throw cannotListen(host, port, "--port", error);
   });
-  const grpc = await listenForGrpc(app, host, grpcPort).catch((error: unknown) => {
+  const grpc = await listenForGrpc(app, site, host, grpcPort).catch((error: unknown) => {
     server.close();
     throw error;
   });
-  const url = `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
-  app.publicUrl = url;
+  const bound = server.address() as AddressInfo;
+  const name = ["0.0.0.0", "::"].includes(bound.address) ? "127.0.0.1" : host;
+  const url = `http://${name.includes(":") ? `[${name}]` : name}:${bound.port}`;
+  app.publicUrl = site.publicOrigin ?? url;
   return {
     url,
+    authOn: site.authOn,
     grpcPort: grpc?.port,
     async [Symbol.asyncDispose]() {
       const closed = once(server.close(), "close");
@@ -57,13 +62,22 @@ export async function listen(app: App, { host, port, grpcPort, mode }: ListenOpt
 const USUAL_GRPC_PORT = 4317;
 
 async function listenForGrpc(
-  { ingest, limits, log }: App,
+  app: App,
+  site: Site,
   host: string,
   asked: number | undefined,
 ): Promise<GrpcServer | undefined> {
+  const { ingest, limits, log } = app;
   const port = asked ?? USUAL_GRPC_PORT;
   try {
-    return await startGrpc({ host, port, ingest, authenticate: async () => localCaller, limits, log });
+    return await startGrpc({
+      host,
+      port,
+      ingest,
+      authenticate: (header) => authenticateGrpc(app, site, header),
+      limits,
+      log,
+    });
   } catch (error) {
     const failure = cannotListen(host, port, "--grpc-port", error as NodeJS.ErrnoException);
     if (asked !== undefined) throw failure;

@@ -1,19 +1,25 @@
-import { type ErrorCode, localCaller, publicError, ToolError } from "@spangate/core";
+import { type ErrorCode, publicError, ToolError } from "@spangate/core";
 import { Hono } from "hono";
+import { except } from "hono/combine";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { App } from "../app.ts";
 import { artifactRoutes } from "../artifacts/routes.ts";
+import { authenticate, isOtlp } from "../auth/authenticate.ts";
+import { oauthRoutes } from "../auth/oauth/routes.ts";
+import { oauthServers } from "../auth/oauth/servers.ts";
+import { signInRoutes } from "../auth/sign-in.ts";
 import { mcpRoutes } from "../mcp/http.ts";
 import type { Surface } from "../mcp/surfaces.ts";
-import { otlpRoutes } from "../otlp/routes.ts";
+import { failureOf } from "../otlp/failure.ts";
+import { otlpFailure, otlpRoutes } from "../otlp/routes.ts";
 import { pageRoutes } from "../pages/routes.tsx";
 import { jsonReply } from "../runs/json-reply.ts";
 import { runOrResume } from "../runs/run-input.ts";
 import type { RunState } from "../runs/runs.ts";
 import type { ServerEnv } from "./env.ts";
-import { localOnly } from "./local-only.ts";
 import { metricsText } from "./metrics.ts";
 import { readJson } from "./read-json.ts";
+import { checkHost, checkOrigin, type Site } from "./site.ts";
 
 const statusOf: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   forbidden: 403,
@@ -24,10 +30,11 @@ const statusOf: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   unavailable: 503,
 };
 
-export function createRoutes(app: App, surface: Surface): Hono<ServerEnv> {
+export function createRoutes(app: App, surface: Surface, site: Site): Hono<ServerEnv> {
   const routes = new Hono<ServerEnv>();
   routes.onError((thrown, c) => {
     const error = publicError(thrown, app.log);
+    if (isOtlp(c) && error.code !== "not_found") return otlpFailure(c, failureOf(error, app.log));
     if (error.code === "unavailable") c.header("retry-after", "1");
     return c.json({ ok: false, error, logs: [] }, statusOf[error.code] ?? 400);
   });
@@ -39,22 +46,28 @@ export function createRoutes(app: App, surface: Surface): Hono<ServerEnv> {
     );
   });
 
-  routes.use(localOnly);
+  const oauth = oauthServers(app);
+  routes.use(checkHost(site));
+  if (site.authOn) routes.route("/", oauthRoutes(app.store, site, oauth));
+  routes.use(checkOrigin);
+  if (site.authOn) routes.route("/", signInRoutes(app.store, site));
   routes.get("/healthz", (c) => c.text("ok\n"));
   routes.get("/readyz", async (c) => {
     await app.store.ping();
     return c.text("ok\n");
   });
 
-  routes.use((c, next) => {
-    c.set("caller", localCaller);
-    return next();
-  });
+  routes.use(except("/assets/*", authenticate(app, site, oauth)));
   routes.route("/", mcpRoutes(app, surface));
   routes.route("/", otlpRoutes(app));
-  routes.get("/metrics", (c) =>
-    c.text(metricsText(app), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }),
-  );
+  routes.get("/metrics", (c) => {
+    if (c.get("caller").projects !== null)
+      throw new ToolError(
+        "forbidden",
+        "The metrics count every project's traffic, and this caller is limited to some.",
+      );
+    return c.text(metricsText(app), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" });
+  });
 
   const reply = (run: RunState): Response => {
     const body = jsonReply(run);
