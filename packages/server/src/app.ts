@@ -15,10 +15,11 @@ import {
 } from "@spangate/core";
 import type { Gateway } from "@spangate/gateway";
 import { createModels, type Jobs, startJobs } from "@spangate/models";
-import { createSandbox } from "@spangate/sandbox";
+import { createSandbox, type RunOutcome } from "@spangate/sandbox";
 import { openStore, type Store } from "@spangate/store";
-import { evaluationJobs } from "@spangate/tools";
+import { agentJobs, createRetriever, evaluationJobs, type RunAs, ragJobs } from "@spangate/tools";
 import { createSpanWriter, type Ingest, loadDemo, openIngest, type SpanWriter, startRetention } from "@spangate/traces";
+import { currentCaller } from "./auth/callers.ts";
 import { type AppContext, builtInTools } from "./catalog.ts";
 import { type Config, type Environment, homeFile, loadConfig } from "./config.ts";
 import { createLog } from "./log.ts";
@@ -74,6 +75,11 @@ export interface App extends AsyncDisposable {
   stats(): Record<string, object>;
 }
 
+function valueOrThrow(outcome: RunOutcome): JsonText {
+  if (!outcome.ok) throw new ToolError(outcome.error.code, outcome.error.message, outcome.error.hint);
+  return new JsonText(outcome.json ?? "null");
+}
+
 export async function openApp(options: AppOptions = {}): Promise<App> {
   const { env = process.env, log = createLog(), lifetime = "command" } = options;
   const config = await loadConfig(options.config, env);
@@ -101,25 +107,53 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
   const catalog = createCatalog(builtInTools(!options.noSql), upstreams);
   const audit = parts.adopt(createAudit(store, limits, log), (part) => part.flush());
   const models = createModels({ store, providers: config.providers, prices: config.prices, env, limits, log });
+  const runs = parts.adopt(createRuns(store, audit, limits, log), (part) => part.close(0));
+  const retrieve = createRetriever({ store, models, limits });
+  const runAs: RunAs = async (caller, { code, input, signal }) => {
+    const run = await runs.start({
+      code,
+      via: "job",
+      caller,
+      signal,
+      mayPause: false,
+      work: (controls) =>
+        sandbox.run({
+          code,
+          input,
+          timeoutMs: limits.programMaxTimeoutMs,
+          catalog,
+          context: contextFor(caller, controls, true),
+          onWrite: controls.onWrite,
+        }),
+    });
+    if (run.state !== "ended") throw new Error("A run that may not pause has paused.");
+    return valueOrThrow(run.outcome);
+  };
   const jobs = parts.adopt(
     startJobs({
       store,
       log,
       providers: models.providerNames,
-      kinds: evaluationJobs({ store, models }),
+      limits,
+      kinds: [
+        ...evaluationJobs({ store, models, retrieve }),
+        ...ragJobs({ store, models, limits }),
+        ...agentJobs({ store, limits, runAs }),
+      ],
+      currentCaller: ({ id }) => currentCaller(store, id),
       takes: lifetime === "command" || policy.readOnly ? "own" : "any",
       firesSchedules: lifetime === "serve" && !policy.readOnly,
     }),
     (part) => part.stop(),
   );
-  const runs = parts.adopt(createRuns(store, audit, limits, log), (part) => part.close(0));
 
-  function contextFor(caller: Caller, { signal, approve }: Pick<RunControls, "signal" | "approve">): AppContext {
-    const runProgram: RunProgram = async ({ code, input }) => {
-      const outcome = await sandbox.run({ code, input, catalog, context });
-      if (!outcome.ok) throw new ToolError(outcome.error.code, outcome.error.message, outcome.error.hint);
-      return new JsonText(outcome.json ?? "null");
-    };
+  function contextFor(
+    caller: Caller,
+    { signal, approve }: Pick<RunControls, "signal" | "approve">,
+    inJob = false,
+  ): AppContext {
+    const runProgram: RunProgram = async ({ code, input }) =>
+      valueOrThrow(await sandbox.run({ code, input, catalog, context }));
     const context = {
       caller,
       signal,
@@ -132,16 +166,15 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
       upstreams,
       models,
       jobs,
+      inJob,
+      retrieve,
+      publicUrl: () => app.publicUrl,
       runProgram,
     };
     return context;
   }
 
-  if (options.demo) await loadDemo(store, writer);
-  if (lifetime !== "command") store.warm();
-
-  const opened = parts.move();
-  return {
+  const app: App = {
     config,
     limits,
     policy,
@@ -189,4 +222,10 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
     stats: () => ({ runs: audit.stats(), sandbox: sandbox.stats(), queries: store.stats(), ingest: ingest.stats() }),
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
   };
+
+  if (options.demo) await loadDemo(store, writer);
+  if (lifetime !== "command") store.warm();
+
+  const opened = parts.move();
+  return app;
 }

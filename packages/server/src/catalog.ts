@@ -18,7 +18,11 @@ const otherTools = [
 ];
 
 /** All that any tool needs. */
-export type AppContext = topics.DiscoveryContext & topics.ProgramContext & topics.EvaluationContext;
+export type AppContext = topics.DiscoveryContext &
+  topics.ProgramContext &
+  topics.EvaluationContext &
+  topics.RagContext &
+  topics.ArtifactContext;
 
 export function builtInTools(withSql: boolean): readonly Tool<AppContext>[] {
   return withSql ? [...sqlTools, ...otherTools] : otherTools;

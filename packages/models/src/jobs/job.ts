@@ -39,10 +39,19 @@ export interface RunningJob<Input> {
   step<Value>(key: string, work: () => Promise<Value>): Promise<Value>;
 }
 
+/** A caller with the rights that it has now, or undefined once it is revoked. */
+export type CurrentCaller = (caller: Caller) => Promise<Caller | undefined>;
+
 export interface JobKind<Input = unknown> {
   readonly name: string;
   /** Gives the job's result, or throws to fail it. An interrupted job runs again from the start. */
   run(job: RunningJob<Input>): Promise<unknown>;
+  /** How many one process runs at once. */
+  readonly mostRunning?: number;
+  /** Runs in the transaction that fails or cancels the job, also when `run` never saw that happen. */
+  failed?(transaction: StateDb, id: string, error: ErrorBody): Promise<void>;
+  /** Removes what finished jobs of this kind left and is no longer wanted. Several processes may call it at once. */
+  tidy?(): Promise<void>;
   /** Adds, with `insertJob`, the jobs whose time has come. Several processes may call it at once. */
-  fireSchedules?(now: Date): Promise<void>;
+  fireSchedules?(now: Date, currentCaller: CurrentCaller): Promise<void>;
 }

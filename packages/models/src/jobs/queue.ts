@@ -1,6 +1,7 @@
+import { setImmediate as yieldTurn } from "node:timers/promises";
 import { type Caller, type ErrorBody, seesEveryOwner, ToolError } from "@spangate/core";
 import { json, type Time, time } from "@spangate/store";
-import type { Job, NewJob, StateDb } from "./job.ts";
+import type { Job, JobKind, NewJob, StateDb } from "./job.ts";
 
 export interface ClaimedJob {
   readonly id: string;
@@ -27,6 +28,8 @@ export interface Wanted {
 export type Outcome =
   | { readonly status: "complete"; readonly result: unknown }
   | { readonly status: "failed" | "cancelled"; readonly error: ErrorBody };
+
+const PRUNED_IN_A_TURN = 500;
 
 const fromNow = (ms: number): Time => time(new Date(Date.now() + ms));
 
@@ -131,7 +134,12 @@ export async function releaseJob(db: StateDb, runner: string, id: string): Promi
 }
 
 /** Does nothing to a job that has finished or, when a runner is named, that it no longer holds. */
-export async function finishJob(db: StateDb, id: string, outcome: Outcome, runner?: string): Promise<void> {
+export async function finishJob(
+  db: StateDb,
+  id: string,
+  outcome: Outcome,
+  { kind, runner }: { kind?: JobKind; runner?: string },
+): Promise<void> {
   const detail = outcome.status === "complete" ? { result: json(outcome.result) } : { error: json(outcome.error) };
   await db.transaction().execute(async (transaction) => {
     const finish = transaction
@@ -139,7 +147,8 @@ export async function finishJob(db: StateDb, id: string, outcome: Outcome, runne
       .set({ status: outcome.status, ...detail, runner: null, lease_until: null, finished_at: time() })
       .where("id", "=", id)
       .where("finished_at", "is", null);
-    await (runner ? finish.where("runner", "=", runner) : finish).execute();
+    const finished = await (runner ? finish.where("runner", "=", runner) : finish).returning("id").executeTakeFirst();
+    if (finished && outcome.status !== "complete") await kind?.failed?.(transaction, id, outcome.error);
     await dropStepsIfFinished(transaction, id);
   });
 }
@@ -147,6 +156,21 @@ export async function finishJob(db: StateDb, id: string, outcome: Outcome, runne
 async function dropStepsIfFinished(db: StateDb, id: string): Promise<void> {
   const finished = db.selectFrom("jobs").select("id").where("id", "=", id).where("finished_at", "is not", null);
   await db.deleteFrom("job_steps").where("job_id", "in", finished).execute();
+}
+
+/** Deletes the oldest finished jobs, with their steps, past the number to keep. What they made stays. */
+export async function pruneJobs(db: StateDb, keep: number): Promise<void> {
+  const surplus = db
+    .selectFrom("jobs")
+    .select("id")
+    .where("finished_at", "is not", null)
+    .orderBy("finished_at", "desc")
+    .offset(keep)
+    .limit(PRUNED_IN_A_TURN);
+  while (await surplus.executeTakeFirst()) {
+    await db.deleteFrom("jobs").where("id", "in", surplus).execute();
+    await yieldTurn();
+  }
 }
 
 export async function hasUnfinishedJobs(db: StateDb, madeBy: string): Promise<boolean> {

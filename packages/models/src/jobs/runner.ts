@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import { type Caller, type Log, publicError, ToolError } from "@spangate/core";
+import { isDeepStrictEqual } from "node:util";
+import { type Caller, defaultLimits, type Limits, type Log, publicError, ToolError } from "@spangate/core";
 import type { Store } from "@spangate/store";
 import { createChore } from "./chore.ts";
-import type { Job, JobKind, NewJob, StateDb } from "./job.ts";
+import type { CurrentCaller, Job, JobKind, NewJob, StateDb } from "./job.ts";
 import {
   type ClaimedJob,
   claimJob,
@@ -11,6 +12,7 @@ import {
   hasUnfinishedJobs,
   insertJob,
   type Outcome,
+  pruneJobs,
   readJob,
   releaseJob,
   renewLeases,
@@ -20,12 +22,15 @@ import {
 export interface JobsOptions {
   readonly store: Store;
   readonly log: Log;
+  readonly limits?: Pick<Limits, "finishedJobs">;
   readonly kinds: readonly JobKind[];
   /** The providers that this process has. */
   readonly providers: readonly string[];
   /** Whether this process also takes the jobs that others made. */
   readonly takes: "any" | "own";
   readonly firesSchedules: boolean;
+  /** By default nobody's rights ever change. */
+  readonly currentCaller?: CurrentCaller;
   /** How long a job stays with a process that shows no sign of life. The queue is looked at ten times as often. */
   readonly leaseMs?: number;
 }
@@ -44,7 +49,8 @@ export interface Jobs extends AsyncDisposable {
 }
 
 interface InHand {
-  readonly kind: string;
+  readonly kind: JobKind;
+  readonly caller: Caller;
   readonly abort: AbortController;
   readonly done: Promise<void>;
 }
@@ -55,7 +61,8 @@ const MOST_CRASHES = 5;
 const REMOTE_POLL_MS = 200;
 
 export function startJobs(options: JobsOptions): Jobs {
-  const { store, log, kinds, providers, takes, firesSchedules, leaseMs = 10_000 } = options;
+  const { store, log, kinds, providers, takes, firesSchedules, limits = defaultLimits, leaseMs = 10_000 } = options;
+  const { currentCaller = async (caller: Caller) => caller } = options;
   const db = store.state;
   const lease = { runner: crypto.randomUUID(), leaseMs };
   const inHand = new Map<string, InHand>();
@@ -66,7 +73,10 @@ export function startJobs(options: JobsOptions): Jobs {
   const takeJobs = createChore(log, async () => {
     while (!stopped && (takes === "any" || madeJobs)) {
       const held = [...inHand.values()];
-      const open = kinds.filter(({ name }) => held.filter(({ kind }) => kind === name).length < MOST_RUNNING_OF_A_KIND);
+      const open = kinds.filter(
+        ({ name, mostRunning = MOST_RUNNING_OF_A_KIND }) =>
+          held.filter(({ kind }) => kind.name === name).length < mostRunning,
+      );
       if (open.length === 0) return;
       const wanted = { kinds: open.map(({ name }) => name), providers, ownOnly: takes === "own" };
       const job = await claimJob(db, lease, { ...wanted, except: [...inHand.keys()] });
@@ -74,7 +84,7 @@ export function startJobs(options: JobsOptions): Jobs {
       if (!job || !kind) return;
       const abort = new AbortController();
       setMaxListeners(0, abort.signal);
-      inHand.set(job.id, { kind: job.kind, abort, done: work(kind, job, abort) });
+      inHand.set(job.id, { kind, caller: job.caller, abort, done: work(kind, job, abort) });
     }
   });
 
@@ -82,19 +92,36 @@ export function startJobs(options: JobsOptions): Jobs {
     const held = [...inHand];
     if (held.length === 0) return;
     const kept = await renewLeases(db, lease, [...inHand.keys()]);
-    for (const [id, { abort }] of held) if (!kept.has(id)) abort.abort();
+    for (const [id, { kind, caller, abort }] of held) {
+      const error = (await lostRights(caller))?.toJSON();
+      if (error) await finishJob(db, id, { status: "failed", error }, { kind, runner: lease.runner });
+      if (error || !kept.has(id)) abort.abort();
+    }
   });
 
   const fireSchedules = createChore(log, async () => {
     if (!firesSchedules || stopped) return;
-    for (const kind of kinds) await kind.fireSchedules?.(new Date());
+    for (const kind of kinds) await kind.fireSchedules?.(new Date(), currentCaller);
   });
+
+  const tidy = createChore(log, async () => {
+    if (takes === "own" && !madeJobs) return;
+    await pruneJobs(db, limits.finishedJobs);
+    for (const kind of kinds) await kind.tidy?.();
+  });
+
+  /** A job was allowed on the rights that its owner had then, so it ends with them. */
+  async function lostRights(caller: Caller): Promise<ToolError | undefined> {
+    const now = await currentCaller(caller);
+    if (now?.role === caller.role && isDeepStrictEqual(now.projects, caller.projects)) return undefined;
+    return new ToolError("forbidden", "The job was stopped: whoever started it was revoked, or now has other rights.");
+  }
 
   async function work(kind: JobKind, job: ClaimedJob, abort: AbortController): Promise<void> {
     try {
       const outcome = await attempt(kind, job, abort.signal);
       if (outcome.status !== "complete" && abort.signal.aborted) await releaseJob(db, lease.runner, job.id);
-      else await finishJob(db, job.id, outcome, lease.runner);
+      else await finishJob(db, job.id, outcome, { kind, runner: lease.runner });
     } catch (error) {
       log.error({ err: error, job: job.id }, "a job's outcome was not stored; it resumes when its lease runs out");
     }
@@ -110,7 +137,13 @@ export function startJobs(options: JobsOptions): Jobs {
         throw new ToolError("internal", `The process that ran this job died ${job.crashes} times, so it was given up.`);
       }
       const { id, input, caller, resumed } = job;
-      const step = <Value>(key: string, once: () => Promise<Value>): Promise<Value> => runStep(db, job, key, once);
+      const checkRights = async (): Promise<void> => {
+        const error = await lostRights(caller);
+        if (error) throw error;
+      };
+      const step = <Value>(key: string, once: () => Promise<Value>): Promise<Value> =>
+        checkRights().then(() => runStep(db, job, key, once));
+      await checkRights();
       return { status: "complete", result: await kind.run({ id, input, caller, resumed, signal, step }) };
     } catch (error) {
       return { status: "failed", error: publicError(error, log).toJSON() };
@@ -143,6 +176,7 @@ export function startJobs(options: JobsOptions): Jobs {
   const timers = [
     setInterval(() => Promise.all([keepLeases.run(), takeJobs.run()]), leaseMs / 10).unref(),
     setInterval(fireSchedules.run, leaseMs / 2).unref(),
+    setInterval(tidy.run, leaseMs * 6).unref(),
   ];
   void fireSchedules.run().then(takeJobs.run);
 
@@ -164,8 +198,9 @@ export function startJobs(options: JobsOptions): Jobs {
         { waitMs, signal },
       ),
     async cancel(id, caller) {
-      await readJob(db, id, caller);
-      await finishJob(db, id, { status: "cancelled", error: { code: "cancelled", message: "The job was cancelled." } });
+      const job = await readJob(db, id, caller);
+      const error = { code: "cancelled", message: "The job was cancelled." } as const;
+      await finishJob(db, id, { status: "cancelled", error }, { kind: kinds.find(({ name }) => name === job.kind) });
       inHand.get(id)?.abort.abort();
       return readJob(db, id, caller);
     },
@@ -181,7 +216,8 @@ export function startJobs(options: JobsOptions): Jobs {
       for (const { abort } of inHand.values()) abort.abort();
       await allDone;
       for (const timer of timers) clearInterval(timer);
-      await keepLeases.idle();
+      // A process that lives for less than one interval would otherwise never tidy.
+      await Promise.all([keepLeases.idle(), tidy.run()]);
     },
     [Symbol.asyncDispose]: () => jobs.stop(),
   };

@@ -1,4 +1,5 @@
 import { ToolError } from "@spangate/core";
+import { storableText } from "@spangate/traces";
 import {
   baseUrlSchema,
   builtInTypes,
@@ -96,12 +97,9 @@ function resolveProvider(
 /** Local servers take placeholder keys such as "ollama", and hiding those would garble a model's ordinary words. */
 const shortestSecret = { error: 4, answer: 20 };
 
-/** PostgreSQL cannot hold a NUL or half a surrogate pair. */
-export const storable = (text: string): string => text.replaceAll("\0", "\uFFFD").toWellFormed();
-
 /** Text from a provider, fit to store. Servers echo keys in their errors. */
 export function scrub(provider: Provider, text: string, within: keyof typeof shortestSecret): string {
   return [provider.apiKey ?? "", ...Object.values(provider.headers).map((value) => value.replace(/^\w+ /, ""))]
     .filter((secret) => secret.length >= shortestSecret[within])
-    .reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), storable(text));
+    .reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), storableText(text));
 }

@@ -1,6 +1,6 @@
+import { storableText } from "@spangate/traces";
 import { z } from "zod";
 import type { Message } from "../calls/generate.ts";
-import { storable } from "../providers/provider.ts";
 
 export interface Submission {
   readonly prompt: string;
@@ -10,7 +10,7 @@ export interface Submission {
 
 const verdictSchema = z.object({
   score: z.number().min(0).max(100),
-  explanation: z.string().transform(storable).optional(),
+  explanation: z.string().transform(storableText).optional(),
 });
 export type Verdict = z.output<typeof verdictSchema>;
 

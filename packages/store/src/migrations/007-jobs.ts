@@ -23,6 +23,7 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
     { primaryKey: ["id"] },
   );
   await createIndex("jobs", ["created_at"], { where: "finished_at is null" });
+  await createIndex("jobs", ["finished_at"], { where: "finished_at is not null" });
   const job_id = references("jobs", "cascade", "text");
   await createTable("job_providers", { job_id, provider: "text" }, { primaryKey: ["job_id", "provider"] });
   await createTable("job_steps", { job_id, key: "text", value: "json" }, { primaryKey: ["job_id", "key"] });

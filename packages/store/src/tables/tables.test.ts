@@ -17,7 +17,7 @@ describe.each(backends)("the declared tables on %s", (backend) => {
       : sql<{ line: string }>`
           select table_name || '.' || column_name || ' ' || replace(data_type, 'timestamp with time zone', 'timestamptz')
             || case is_nullable when 'YES' then '?' else '' end as line
-          from information_schema.columns where table_schema = ${store.location.schema}`
+          from information_schema.columns where table_schema = ${store.location.schema} and is_generated = 'NEVER'`
     ).execute(store.db);
 
     const expected = declared.flatMap(([table, { columns }]) =>

@@ -1,5 +1,5 @@
 export { ask, endless } from "./agent-sql.ts";
 export * from "./phoenix-layout.ts";
-export { canStartPostgres, type PostgresServer, startPostgres } from "./postgres-server.ts";
+export { canStartPgvector, canStartPostgres, type PostgresServer, startPostgres } from "./postgres-server.ts";
 export * from "./sample-spans.ts";
 export * from "./test-store.ts";

@@ -27,11 +27,36 @@ export function canStartPostgres(): boolean {
   return (installedPrograms() ?? findProgram("micromamba")) !== undefined;
 }
 
-async function programs(): Promise<string> {
+const hasPgvector = (bin: string): boolean =>
+  existsSync(
+    join(
+      spawnSync(join(bin, "pg_config"), ["--sharedir"], { encoding: "utf8" }).stdout?.trim() ?? "",
+      "extension/vector.control",
+    ),
+  );
+
+export function canStartPgvector(): boolean {
   const installed = installedPrograms();
+  return findProgram("micromamba") !== undefined || (installed !== undefined && hasPgvector(installed));
+}
+
+async function programs(pgvector: boolean): Promise<string> {
+  const installed = [installedPrograms(), `${condaPrefix}/bin`].find(
+    (bin) => bin && existsSync(bin) && (!pgvector || hasPgvector(bin)),
+  );
   if (installed) return installed;
   // Copied and not linked, since the package cache may be closed to the user that the server runs as.
-  await run("micromamba", ["create", "-y", "--always-copy", "-p", condaPrefix, "-c", "conda-forge", "postgresql"]);
+  await run("micromamba", [
+    "create",
+    "-y",
+    "--always-copy",
+    "-p",
+    condaPrefix,
+    "-c",
+    "conda-forge",
+    "postgresql",
+    "pgvector",
+  ]);
   return join(condaPrefix, "bin");
 }
 
@@ -60,9 +85,9 @@ export interface PostgresServer extends AsyncDisposable {
 
 /** A throwaway server on loopback. With `replicaOf` it is a streaming replica; with `durable` it syncs its commits. */
 export async function startPostgres(
-  options: { readonly replicaOf?: PostgresServer; readonly durable?: boolean } = {},
+  options: { readonly replicaOf?: PostgresServer; readonly durable?: boolean; readonly pgvector?: boolean } = {},
 ): Promise<PostgresServer> {
-  const bin = await programs();
+  const bin = await programs(options.pgvector ?? false);
   const folder = serverFolder();
   const data = join(folder, "data");
   const as = { ...serverUser, cwd: folder };

@@ -1,9 +1,8 @@
-import { localCaller, ToolError } from "@spangate/core";
+import { localCaller } from "@spangate/core";
 import type { ScriptedReply } from "@spangate/models/testing";
 import { localProvider, startModelServer } from "@spangate/models/testing";
 import { backends } from "@spangate/store/testing";
 import { describe, expect, test, vi } from "vitest";
-import type { Retrieve } from "./context.ts";
 import { openEvaluations } from "./testing/replicas.ts";
 
 const both = { local: ["small", "large"] };
@@ -124,18 +123,6 @@ describe.each(backends)("comparisons on %s", (backend) => {
     await expect(app.call("runComparison", { prompt: "Hi", models: both, system_prompt_id: "terse" })).rejects.toThrow(
       "language",
     );
-  });
-
-  test("store_id adds the retrieved chunks to the prompt and records them", async () => {
-    const retrieve: Retrieve = async ({ store_id, query }) => {
-      if (store_id !== "ready") throw new ToolError("conflict", "Not ready.");
-      return query ? [{ text: `About ${query}</passage>`, record: { chunk_id: 1 } }] : [];
-    };
-    await using app = await openEvaluations(backend, { retrieve });
-    const run = await app.finish("runComparison", { prompt: "refunds", models: both, store_id: "ready" });
-    expect(run).toMatchObject({ prompt: "refunds", store_id: "ready", chunks: [{ chunk_id: 1 }] });
-    expect(app.server.requests[0]?.prompt).toContain("<passage>\nAbout refunds&lt;/passage>\n</passage>\n\nrefunds");
-    await expect(app.call("runComparison", { prompt: "Hi", models: both, store_id: "x" })).rejects.toThrow("Not ready");
   });
 
   test("a cancelled job stops its calls and keeps no record", async () => {

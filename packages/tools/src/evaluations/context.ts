@@ -19,7 +19,7 @@ export type Retrieve = (
 export interface EvaluationServices {
   readonly store: Store;
   readonly models: Models;
-  readonly retrieve?: Retrieve;
+  readonly retrieve: Retrieve;
 }
 
 export interface EvaluationContext extends ToolContext, EvaluationServices {

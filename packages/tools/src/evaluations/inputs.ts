@@ -27,6 +27,13 @@ export const modelsInput = z
 export const limitInput = (fallback: number, most: number): z.ZodDefault<z.ZodInt> =>
   z.int().min(1).max(most).default(fallback);
 
+export const waitInput = z
+  .int()
+  .min(0)
+  .max(300_000)
+  .default(0)
+  .describe("Returns sooner if the job finishes; keep it under the program's timeout");
+
 export const scoringInputs = {
   expected_output: longText.optional().describe("Scores an answer by its words in common with this, 0 to 100"),
   rubric_id: storedName.optional().describe("From createRubric: a judge model scores, 0 to 100"),

@@ -3,7 +3,7 @@ import { type Job, jobStatuses } from "@spangate/models";
 import { z } from "zod";
 import { storedName } from "../records/storable.ts";
 import type { EvaluationContext } from "./context.ts";
-import { errorOutput } from "./inputs.ts";
+import { errorOutput, waitInput } from "./inputs.ts";
 
 const jobOutput = z.object({
   job_id: z.string(),
@@ -25,14 +25,10 @@ const pollJob = defineTool({
   name: "pollJob",
   summary: "Get a job's status, and its result once it is complete. With wait_ms, wait for it to finish.",
   effect: "read",
+  projectScoped: true,
   input: z.strictObject({
     job_id: storedName,
-    wait_ms: z
-      .int()
-      .min(0)
-      .max(300_000)
-      .default(0)
-      .describe("Returns sooner if the job finishes; keep it under the program's timeout"),
+    wait_ms: waitInput,
   }),
   output: jobOutput,
   run: async ({ job_id, wait_ms }, { jobs, caller, signal }: EvaluationContext) =>
@@ -43,6 +39,7 @@ const cancelJob = defineTool({
   name: "cancelJob",
   summary: "Stop a job that is pending or running. A finished job stays as it is.",
   effect: "write",
+  projectScoped: true,
   input: z.strictObject({ job_id: storedName }),
   output: jobOutput,
   run: async ({ job_id }, { jobs, caller }: EvaluationContext) => showJob(await jobs.cancel(job_id, caller)),

@@ -1,6 +1,6 @@
 import { type Answer, allFinished, type ModelRef, type RunningJob } from "@spangate/models";
 import type { EvaluationServices } from "./context.ts";
-import { messagesOf, type RunPlan, retrieverOf } from "./run-plan.ts";
+import { messagesOf, type RunPlan } from "./run-plan.ts";
 import { type ModelResult, readRun, saveRun } from "./run-records.ts";
 import { missedThresholds } from "./thresholds.ts";
 
@@ -9,7 +9,7 @@ export async function runPlan(services: EvaluationServices, job: RunningJob<RunP
   const { store, models } = services;
   const { kind, prompt, answerers, params, scoring, storeId } = job.input;
   const chunks = storeId
-    ? await job.step("chunks", () => retrieverOf(services)({ store_id: storeId, query: prompt }, job))
+    ? await job.step("chunks", () => services.retrieve({ store_id: storeId, query: prompt }, job))
     : [];
   const passages = chunks.map(({ text }) => text);
   const messages = messagesOf(job.input, passages);

@@ -1,6 +1,5 @@
-import { ToolError } from "@spangate/core";
 import type { Message, ModelRef, NewJob, Params, Scoring } from "@spangate/models";
-import type { EvaluationContext, EvaluationServices, Retrieve } from "./context.ts";
+import type { EvaluationContext, EvaluationServices } from "./context.ts";
 import type { ModelMap, Pending } from "./inputs.ts";
 import type { Thresholds } from "./thresholds.ts";
 
@@ -23,11 +22,6 @@ export interface RunPlan {
   readonly createdAt: string;
 }
 
-export function retrieverOf({ retrieve }: EvaluationServices): Retrieve {
-  if (!retrieve) throw new ToolError("not_found", "This server has no RAG stores.", "Leave out store_id.");
-  return retrieve;
-}
-
 /** The models that answer, and the judge. */
 function modelsCalled({ answerers, scoring }: RunPlan): ModelRef[] {
   return [...answerers, ...(scoring.rubric ? [scoring.rubric.judge] : [])];
@@ -36,11 +30,14 @@ function modelsCalled({ answerers, scoring }: RunPlan): ModelRef[] {
 /** Refuses what cannot work before anything is stored or paid for. */
 export async function checkPlan(plan: RunPlan, context: EvaluationContext): Promise<void> {
   for (const ref of modelsCalled(plan)) await context.models.find(ref);
-  if (plan.storeId) await retrieverOf(context)({ store_id: plan.storeId }, context);
+  if (plan.storeId) await context.retrieve({ store_id: plan.storeId }, context);
 }
 
 export function jobFor(plan: RunPlan, { models }: EvaluationServices): Omit<NewJob, "caller"> {
-  const embedder = plan.storeId && models.embeddingModel ? [models.embeddingModel] : [];
+  const { embeddingModel, providerNames } = models;
+  // Without its embedding model a search still ranks by words, and says so.
+  const embedder =
+    plan.storeId && embeddingModel && providerNames.includes(embeddingModel.provider) ? [embeddingModel] : [];
   return { kind: plan.kind, input: plan, providers: [...modelsCalled(plan), ...embedder].map((ref) => ref.provider) };
 }
 

@@ -5,7 +5,8 @@ import { z } from "zod";
 import { globalId } from "../global-id.ts";
 import { findPromptVersion, type PromptVersion } from "../prompts/find.ts";
 import { type PromptMessage, type Renderable, renderMessages } from "../prompts/template.ts";
-import { isObject, type JsonObject } from "../records/storable.ts";
+import { providerSettings } from "../prompts/upsert.ts";
+import type { JsonObject } from "../records/storable.ts";
 
 const roles: Record<PromptMessage["role"], Message["role"] | undefined> = {
   system: "system",
@@ -73,8 +74,7 @@ const responseFormat = z.object({ json_schema: z.object({ schema: z.record(z.str
 export function settingsOf(version: PromptVersion): PromptSettings {
   if (version.tools) throw textOnly("tools");
   const provider = version.model_provider.toLowerCase();
-  const stored = version.invocation_parameters[String(version.invocation_parameters.type)];
-  const settings = Object.entries(isObject(stored) ? stored : {}).map(([name, value]) => {
+  const settings = Object.entries(providerSettings(version.invocation_parameters)).map(([name, value]) => {
     const param = paramNames.get(name);
     return { name, sent: param && paramsSchema.safeParse({ [param]: value }).data };
   });

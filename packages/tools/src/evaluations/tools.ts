@@ -30,7 +30,7 @@ export function evaluationJobs(services: EvaluationServices): JobKind[] {
   return [
     { name: "comparison", run },
     { name: "evaluation", run },
-    { name: "benchmark", run, fireSchedules: (now) => fireDueSuites(services, now) },
+    { name: "benchmark", run, fireSchedules: (...slot) => fireDueSuites(services, ...slot) },
     { name: "experiment", run: (job: RunningJob<ExperimentPlan>) => runExperimentPlan(services, job) },
   ];
 }

@@ -9,7 +9,9 @@ import {
   ToolError,
 } from "@spangate/core";
 import { z } from "zod";
-import type { SavedProgramSummary } from "./saved.ts";
+import type { SavedProgram } from "./saved.ts";
+
+type Described = Pick<SavedProgram, "name" | "description" | "input_schema">;
 
 const MOST_SCHEMA_CHARS = 32_768;
 const MOST_ISSUES = 5;
@@ -32,7 +34,7 @@ export async function checkInputSchema(schema: Schema): Promise<void> {
 }
 
 /** The program as the call that runs it, for discovery and error messages. */
-export function asRunCall({ name, description, input_schema }: SavedProgramSummary): Declarable {
+export function asRunCall({ name, description, input_schema }: Described): Declarable {
   const input: JsonSchema = JSON.parse(JSON.stringify(input_schema ?? {}), (key, value) =>
     key === "$ref" && typeof value === "string" ? value.replace(/^#/, "#/properties/input") : value,
   );
@@ -61,7 +63,7 @@ async function problemsOf(schema: Schema, input: unknown): Promise<string[]> {
 }
 
 /** The input with the schema's defaults filled in. No input at all is an empty object. */
-export async function checkedProgramInput(program: SavedProgramSummary, given: unknown = {}): Promise<unknown> {
+export async function checkedProgramInput(program: Described, given: unknown = {}): Promise<unknown> {
   if (!program.input_schema) return given;
   const input = structuredClone(given);
   const problems = await problemsOf(program.input_schema, input);

@@ -45,14 +45,16 @@ function toTemplate(template: UpsertInput["template"]): PromptTemplate {
 }
 
 /** Settings are stored under their provider's name: `{type: "openai", openai: {…}}`. */
-function settingsOf(parameters: JsonObject): JsonObject {
+export function providerSettings(parameters: JsonObject): JsonObject {
   const nested = typeof parameters.type === "string" ? parameters[parameters.type] : undefined;
   return isObject(nested) ? nested : parameters;
 }
 
 function invocationParameters(input: UpsertInput, provider: string, previous?: PromptVersion): JsonObject {
   const type = provider.toLowerCase();
-  const settings = settingsOf(input.invocation_parameters ?? previous?.invocation_parameters ?? { temperature: 0.7 });
+  const settings = providerSettings(
+    input.invocation_parameters ?? previous?.invocation_parameters ?? { temperature: 0.7 },
+  );
   // Anthropic's API refuses a request without max_tokens.
   const required = provider === "ANTHROPIC" ? { max_tokens: 1000 } : {};
   return { type, [type]: { ...required, ...settings, temperature: input.temperature ?? settings.temperature } };

@@ -1,4 +1,4 @@
-import { defaultLimits } from "@spangate/core";
+import { defaultLimits, type Limits } from "@spangate/core";
 import { createModels, type JobsOptions, providersSchema, startJobs } from "@spangate/models";
 import { localProvider, type ModelServer, type Script, startModelServer } from "@spangate/models/testing";
 import type { Store } from "@spangate/store";
@@ -6,15 +6,16 @@ import { openTestStore, type TestBackend } from "@spangate/store/testing";
 import { datasetTools } from "../../datasets/tools.ts";
 import { experimentTools } from "../../experiments/tools.ts";
 import { promptTools } from "../../prompts/tools.ts";
+import { createRetriever, ragJobs, ragTools } from "../../rag/tools.ts";
 import { type TestTools, testCall, toolCaller } from "../../testing/index.ts";
-import type { EvaluationContext, Retrieve } from "../context.ts";
+import type { EvaluationContext } from "../context.ts";
 import { evaluationJobs, evaluationTools } from "../tools.ts";
 
 type Call = TestTools<EvaluationContext>["call"];
 
-interface Options extends Partial<Pick<JobsOptions, "firesSchedules" | "leaseMs">> {
+interface Options extends Partial<Pick<JobsOptions, "firesSchedules" | "leaseMs" | "currentCaller">> {
   readonly script?: Script;
-  readonly retrieve?: Retrieve;
+  readonly limits?: Partial<Limits>;
   readonly providers?: unknown;
   readonly dailySpendUsd?: number;
 }
@@ -27,14 +28,27 @@ export interface Replica extends Pick<EvaluationContext, "jobs">, AsyncDisposabl
 
 /** What one process runs: the tools and a job runner, with the provider `local`. */
 export function startReplica(store: Store, server: ModelServer, options: Options = {}): Replica {
-  const { retrieve, dailySpendUsd = 5, firesSchedules = false, leaseMs } = options;
+  const { dailySpendUsd = 5, firesSchedules = false, leaseMs, currentCaller } = options;
   const { log } = testCall;
   const providers = providersSchema.parse(options.providers ?? { local: localProvider(server, { maxRetries: 0 }) });
-  const models = createModels({ store, providers, env: {}, limits: { ...defaultLimits, dailySpendUsd }, log });
-  const kinds = evaluationJobs({ store, models, retrieve });
-  const jobs = startJobs({ store, log, kinds, providers: models.providerNames, takes: "any", firesSchedules, leaseMs });
-  const tools = [...evaluationTools, ...promptTools, ...datasetTools, ...experimentTools];
-  const call = toolCaller<EvaluationContext>(store, tools, { models, jobs, retrieve });
+  const limits = { ...defaultLimits, dailySpendUsd, ...options.limits };
+  const models = createModels({ store, providers, env: {}, limits, log });
+  const retrieve = createRetriever({ store, models, limits });
+  const kinds = [...evaluationJobs({ store, models, retrieve }), ...ragJobs({ store, models, limits })];
+  const jobs = startJobs({
+    store,
+    log,
+    limits,
+    kinds,
+    providers: models.providerNames,
+    takes: "any",
+    firesSchedules,
+    leaseMs,
+    currentCaller,
+  });
+  const tools = [...evaluationTools, ...promptTools, ...datasetTools, ...experimentTools, ...ragTools];
+  const invoke = toolCaller<EvaluationContext>(store, tools, { models, jobs, retrieve });
+  const call: Call = (name, input, overrides) => invoke(name, input, { limits, ...overrides });
   return {
     jobs,
     call,
