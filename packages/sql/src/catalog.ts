@@ -10,6 +10,7 @@ export interface CatalogColumn {
   readonly expression?: string;
   /** Not in Phoenix's schema, so the name resolves after Phoenix's columns and after select aliases. */
   readonly added?: boolean;
+  readonly neverNull?: boolean;
   /** Read from a side table, so it is worth reading only for the rows that are returned. */
   readonly heavy?: boolean;
   /** Nested JSON in which a dotted key such as `llm.model_name` means a path. */

@@ -1,6 +1,6 @@
 import type { Dialect } from "./catalog.ts";
 import type { Checking } from "./check/checking.ts";
-import type { Call, Cast, Expr, Operator, Query, Width } from "./tree.ts";
+import type { Call, Cast, Expr, Operator, Query, SortKey, Width } from "./tree.ts";
 
 /** A step into JSON: an object's key or an array's index. */
 export type JsonPath = readonly (string | number)[];
@@ -53,7 +53,7 @@ export interface DialectFacts {
   operator(operator: Operator, checking: Checking): Expr;
   /** Makes values that are compared with each other, none of them a time, comparable. */
   comparable(values: readonly Expr[], checking: Checking): readonly Expr[];
-  /** Keys that must come before this value for it to sort as it does on the other engine. */
-  sortsAfter(value: Expr, checking: Checking): readonly Expr[];
+  /** The keys that sort as this one is meant to. Without the `value` that it stands for, it must stay one key. */
+  orderKeys(key: SortKey, value: Expr | undefined, checking: Checking): SortKey[];
   readonly collations: ReadonlySet<string>;
 }

@@ -1,3 +1,4 @@
+import { DatabaseSync } from "node:sqlite";
 import { localCaller } from "@spangate/core";
 import {
   addSampleSpans,
@@ -84,4 +85,14 @@ describe.each(backends)("through the store on %s", async (backend) => {
       (backend === "sqlite" ? ["time_bucket"] : [...rewrittenOrGrammar, "time_bucket", "random"]).sort(),
     );
   });
+});
+
+test("a time that Phoenix stored without a fraction equals the same instant", async () => {
+  await using ours = await openTestStore("sqlite");
+  await addSampleSpans(ours, "a", 2);
+  await using phoenix = await openTestPhoenix(ours);
+  using file = new DatabaseSync(phoenix.location.db);
+  file.exec("UPDATE projects SET created_at = '2026-01-01 10:00:00'");
+  const { rows } = await ask(phoenix, "SELECT name FROM projects WHERE created_at = '2026-01-01T10:00:00Z'");
+  expect(rows).toEqual([{ name: "a" }]);
 });

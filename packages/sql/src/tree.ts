@@ -25,6 +25,8 @@ export interface Typed {
   /** The call of `time_bucket` that this expression spells out. */
   readonly bucket?: Bucket;
   readonly type?: ValueType;
+  /** A stored column that has a value in every row of a FROM without outer joins. */
+  readonly neverNull?: boolean;
   /** JSON in which a dotted key means a path. */
   readonly dotted?: boolean;
 }

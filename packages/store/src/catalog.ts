@@ -11,9 +11,13 @@ export const importAdvice = "Copy the database with `spangate import` and query 
 
 function describeColumn(name: string, facts: ColumnFacts, sql: Spelling, inPhoenix?: readonly string[]): CatalogColumn {
   const { type, note, added, heavy, dottedKeys, computed } = facts;
-  const column = { name, type, note, added, heavy, dottedKeys };
+  const column = { name, type, note, added, heavy, dottedKeys, neverNull: !facts.nullable };
   if (!inPhoenix) return { ...column, indexedAfter: facts.indexedAfter, expression: computed?.(sql) };
-  if (!added && inPhoenix.includes(name)) return column;
+  if (!added && inPhoenix.includes(name)) {
+    // Phoenix leaves these to SQLite's default, which has no fraction and so sorts before the same instant with one.
+    const isShort = sql.dialect === "sqlite" && type === "time" && name.endsWith("_at");
+    return isShort ? { ...column, expression: `substr(t.${name} || '.000000', 1, 26)` } : column;
+  }
   const expression = facts.inPhoenix ?? (heavy ? undefined : computed);
   if (expression) return { ...column, expression: expression(sql) };
   const unavailable = added

@@ -3,7 +3,7 @@ import type { DialectFacts } from "../dialect.ts";
 import { aggregates, functions, type Returns, rowShapes } from "../functions.ts";
 import { numberOf } from "../nodes.ts";
 import { excerpt, refuse } from "../refusals.ts";
-import type { Call, Expr } from "../tree.ts";
+import type { Call, Expr, SortKey, Window } from "../tree.ts";
 import type { Checking } from "./checking.ts";
 import { comparable } from "./comparisons.ts";
 import { checkTimeBucket } from "./time-bucket.ts";
@@ -60,6 +60,16 @@ function alternativesOf({ name, args }: Call, returns: Returns): number[] {
   return returns === "shared" ? all : returns === "first" ? all.slice(0, 1) : [];
 }
 
+const ordered = (keys: readonly SortKey[], mayAddKeys: boolean, checking: Checking): SortKey[] =>
+  keys.flatMap((key) =>
+    checking.dialect.orderKeys(key, mayAddKeys ? { ...key.expr, neverNull: false } : undefined, checking),
+  );
+
+/** A RANGE with an offset takes one key. */
+export function orderWindow(window: Window, checking: Checking): Window {
+  return { ...window, orderBy: ordered(window.orderBy, window.frame?.unit !== "RANGE", checking) };
+}
+
 /** Takes a call whose operands are checked. */
 export function checkCall(node: Call, checking: Checking): Expr {
   const { name } = node;
@@ -76,5 +86,7 @@ export function checkCall(node: Call, checking: Checking): Expr {
   for (const [index, at] of positions.entries()) args[at] = alternatives[index] as Expr;
   const isFixed = returns !== "first" && returns !== "shared" && returns !== "unknown";
   const known = alternatives.length > 0 ? sharedType(alternatives) : { type: isFixed ? returns : undefined };
-  return checking.dialect.call({ ...node, args, ...known }, checking);
+  const orderBy = node.orderBy && ordered(node.orderBy, !node.distinct && !node.withinGroup, checking);
+  const over = typeof node.over === "object" ? orderWindow(node.over, checking) : node.over;
+  return checking.dialect.call({ ...node, args, orderBy, over, ...known }, checking);
 }

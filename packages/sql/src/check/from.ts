@@ -18,6 +18,7 @@ export interface CheckedFrom {
   readonly from: From;
   readonly sources: readonly Source[];
   readonly fields: readonly Field[];
+  readonly hasOuterJoin?: boolean;
   /** Checks the ON conditions, which may use the aliases of a select list that is not checked yet. */
   finish?(whole: Scope): void;
 }
@@ -79,7 +80,7 @@ function checkTable(node: TableRef, { checking, ctes }: Scope): CheckedFrom {
     const typed: Typed = { type: column.type, dotted: column.dottedKeys };
     const use = (): Expr => {
       read.columns.add(column.name);
-      return { kind: "column", table: alias, name: column.name, ...typed };
+      return { kind: "column", table: alias, name: column.name, neverNull: column.neverNull, ...typed };
     };
     return { name: column.name, added: column.added, unavailable: column.unavailable, typed, use };
   });
@@ -140,7 +141,8 @@ function checkJoin(node: Join, scope: Scope): CheckedFrom {
     right.finish?.(whole);
     if (node.on) from.on = checkExpr(node.on, inCondition({ ...whole, sources, fields, parent: whole }, node.on));
   };
-  return { from, sources, fields, finish };
+  const hasOuterJoin = /LEFT|RIGHT|FULL/.test(node.op) || left.hasOuterJoin || right.hasOuterJoin;
+  return { from, sources, fields, hasOuterJoin, finish };
 }
 
 /** Writes USING as ON, since the engine would match names against stored columns. Gives the join's columns. */

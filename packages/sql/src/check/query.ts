@@ -124,5 +124,5 @@ function resultOrder(written: Query, outputs: readonly Output[], scope: Scope): 
       );
     output.require();
     return literal(String(at + 1));
-  });
+  }).flatMap((key) => scope.checking.dialect.orderKeys(key, undefined, scope.checking));
 }

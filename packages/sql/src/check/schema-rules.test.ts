@@ -104,7 +104,7 @@ describe.each(backends)("on %s", async (dialect) => {
       ["id > 1", "boolean"],
       ["(SELECT sampled FROM traces LIMIT 1)", "boolean"],
       ["attributes ->> 'llm'", undefined],
-      ["coalesce(CAST(end_time AS text), name)", dialect === "sqlite" ? undefined : "text"],
+      ["coalesce(CAST(end_time AS text), name)", undefined],
     ])("the type of %s is %s", (expression, type) => {
       expect(columns(`SELECT ${expression} FROM spans`)[0].type).toBe(type);
     });
@@ -132,6 +132,7 @@ describe.each(backends)("on %s", async (dialect) => {
       ],
       ["coalesce(NULL, start_time, '2025-01-01T00:00:00Z') > '2025-07-02T17:00:00Z'", [5, 6]],
       ["date(start_time) = '2025-07-03'", [6]],
+      ["CAST(start_time AS text) > '2025-07-02T17:00:00Z'", [5, 6]],
       ["date(start_time) = '2025-07-03T00:00:00Z'", [6]],
       ["CAST(start_time AS date) > '2025-07-02'", [6]],
       ["start_time > CAST('2025-07-03T02:00:00+03:00' AS timestamp)", [5, 6]],
@@ -223,6 +224,7 @@ describe.each(backends)("on %s", async (dialect) => {
       ["attributes ->> 'status' NOT IN ('200')", [4]],
       ["attributes ->> 'cached' = 'true'", [2]],
       ["attributes ->> 'cached' = FALSE", [3]],
+      ["coalesce(attributes ->> 'limit', 0) + 1 = 11", [2]],
       ["attributes LIKE '%search%'", [4]],
       ["input ->> 'q' = 'question 2'", [2]],
     ])("%s", async (where, expected) => {
@@ -283,6 +285,21 @@ describe.each(backends)("on %s", async (dialect) => {
     ])("%s is %d", async (expression, expected) => {
       const [value] = await engine.values(`SELECT ${expression} FROM spans WHERE span_kind = 'LLM'`);
       expect(value).toBeCloseTo(expected, 9);
+    });
+
+    test.each([
+      "SELECT id FROM spans ORDER BY input_tokens DESC LIMIT 1",
+      "SELECT max(id) FROM spans GROUP BY model ORDER BY sum(input_tokens) DESC LIMIT 1",
+      "SELECT s.id FROM traces t LEFT JOIN spans s ON s.trace_rowid = t.id AND s.id = 3 ORDER BY s.latency_ms DESC LIMIT 1",
+      "SELECT id, input_tokens FROM spans UNION SELECT 0, NULL ORDER BY 2 DESC LIMIT 1",
+      "SELECT first_value(id) OVER (ORDER BY attributes ->> 'llm.token_count.prompt' DESC) FROM spans WHERE id < 5 LIMIT 1",
+      "SELECT first_value(id) OVER w FROM spans WINDOW w AS (ORDER BY input_tokens DESC) LIMIT 1",
+    ])("the top row has a value: %s", async (sql) => {
+      expect(await engine.values(sql)).toEqual([3]);
+    });
+
+    test("a column that is never null keeps the order of its indexes", () => {
+      expect(engine.check("SELECT id FROM spans ORDER BY latency_ms DESC").text).not.toContain("NULLS");
     });
 
     test("a rank given as a fraction gets a note", () => {

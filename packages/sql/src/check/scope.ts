@@ -55,6 +55,8 @@ export interface Scope {
   /** What a bare name or `*` sees, in which the columns of USING stand once. */
   readonly fields: readonly Field[];
   readonly aliases: readonly Alias[];
+  /** The aliases of the select list that is being checked, which it cannot use itself. */
+  readonly ownAliases?: readonly string[];
   /** Names here are read for each row, before any grouping. */
   readonly perRow?: boolean;
   /** Set in WHERE and ON, to each `table.column` that the condition names. */
@@ -127,6 +129,8 @@ function refuseUnknown({ table, name }: Column, sources: readonly Source[], scop
       ),
   );
   const habit = (): string => {
+    if (scope.ownAliases?.includes(name))
+      return "A select list cannot use its own alias: repeat the expression, or use a WITH. ";
     if (/duration|elapsed|latency/i.test(name) && names.has("latency_ms")) return "Did you mean latency_ms? ";
     if (/^(timestamp|time|ts|created_at)$/i.test(name) && names.has("start_time")) return "Did you mean start_time? ";
     if (/^(date|timestamp|timestamptz)$/i.test(name)) return "Write a time as plain text, as in '2025-07-02'. ";

@@ -1,7 +1,7 @@
 import { contains, literal, mapOperands, mapWindow, numberOf, operandsOf, sameTree } from "../nodes.ts";
 import { refuse } from "../refusals.ts";
 import type { Column, Expr, Item, Select, SortKey } from "../tree.ts";
-import { isAggregate, isSummary } from "./calls.ts";
+import { isAggregate, isSummary, orderWindow } from "./calls.ts";
 import { repeat, spend, uniqueNames } from "./checking.ts";
 import { checkExpr, collate } from "./expression.ts";
 import { checkFrom } from "./from.ts";
@@ -18,7 +18,10 @@ interface Selected extends Output {
 export function checkSelect(node: Select, order: readonly SortKey[], outer: Scope): CheckedBody {
   const from = node.from && checkFrom(node.from, outer);
   const tables: Scope = { ...outer, sources: from?.sources ?? [], fields: from?.fields ?? [] };
-  const selected = checkItems(node, tables);
+  const selected = checkItems(node, {
+    ...tables,
+    ownAliases: node.items.flatMap((item) => (item.kind === "item" && item.alias) || []),
+  });
   checkWidth(selected, "A select list");
   checkWidth(node.groupBy, "GROUP BY");
   if (node.distinct) for (const column of selected) column.require();
@@ -33,15 +36,19 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
     byPosition(key, selected, "ORDER BY") ?? byName(key, selected) ?? checkExpr(key, scope);
   const { dialect } = scope.checking;
   const orderBy = sortKeys(order, scope, sortKey).flatMap((key) => {
+    const value = keyValue(key.expr, selected);
     // With DISTINCT, only what is selected can be a key.
-    const before = node.distinct ? [] : dialect.sortsAfter(keyValue(key.expr, selected), scope.checking);
-    return [...before.map((expr) => ({ ...key, expr })), key];
+    const known = node.distinct ? undefined : { ...value, neverNull: value.neverNull && !from?.hasOuterJoin };
+    return dialect.orderKeys(key, known, scope.checking);
   });
   const having = node.having && checkExpr(node.having, scope);
   const groupBy = node.groupBy.map((key) => groupKey(key, selected, { ...scope, perRow: true }));
   const windows = node.windows.map(({ name, window }) => ({
     name,
-    window: mapWindow(window, (e) => checkExpr(e, scope)),
+    window: orderWindow(
+      mapWindow(window, (expr) => checkExpr(expr, scope)),
+      scope.checking,
+    ),
   }));
   if (dialect.strictGrouping) {
     groupBy.push(...fixedByKeys(groupBy, selected, [...orderBy.map(({ expr }) => expr), having ?? []].flat(), scope));

@@ -2,21 +2,14 @@ import { loadModule } from "libpg-query";
 import { type Checking, fill } from "../check/checking.ts";
 import { isComparison, isOrdering } from "../check/comparisons.ts";
 import { storedTime } from "../check/times.ts";
-import { isNumber, isTime } from "../check/types.ts";
+import { isNumber, isTime, sharedType } from "../check/types.ts";
 import type { DialectFacts } from "../dialect.ts";
 import { literal, numberOf, stringOf, text, typed } from "../nodes.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
 import type { Call, Cast, Expr, Operator, ValueType, Width } from "../tree.ts";
 import { missingFunctions } from "./hints.ts";
-import {
-  asJson,
-  callWithDottedKeys,
-  compareByValue,
-  extremeByValue,
-  jsonAt,
-  numberIn,
-  withDottedKeys,
-} from "./json.ts";
+import { asJson, callWithDottedKeys, compareByValue, extremeByValue, jsonAt, withDottedKeys } from "./json.ts";
+import { orderKeys } from "./order.ts";
 import { read, reread } from "./read.ts";
 
 const castTypes = byName<ValueType | "other">({
@@ -49,8 +42,16 @@ function asNumber(value: Expr): Expr {
 
 const boolean = (value: boolean): Expr => typed(literal(value ? "TRUE" : "FALSE"), "boolean");
 
+function refuseTimeAsText(): never {
+  refuse(
+    "On PostgreSQL a time is not text.",
+    "Write date(start_time) = '2025-07-02', time_bucket('1 hour', start_time) or to_char(start_time, 'YYYY-MM').",
+  );
+}
+
 function checkCast(node: Cast): Expr {
-  const type = castTypes.get(node.to);
+  const listed = castTypes.get(node.to);
+  const type = listed === "text" && isTime(node.value) && !node.size ? "timeText" : listed;
   if (!type) {
     refuse(
       `A cast to ${excerpt(node.to)} is not allowed.`,
@@ -97,13 +98,17 @@ function checkOperator(node: Operator, checking: Checking): Expr {
   if (rewritten) return rewritten;
   const [left, right] = args;
   if (op.includes("~") && left && right) {
+    if (left.type === "time") refuseTimeAsText();
     return { ...node, args: [left.type === "json" ? cast(left, "text") : left, right], type: "boolean" };
   }
   if (type !== "other") return { ...node, type, dotted: type === "json" && left?.dotted };
   if (op === "||")
     return typed(node, args.every((arg) => arg.type === "text" || arg.type === "extracted") ? "text" : undefined);
   if (left?.type === "json") return typed(node, "json");
-  const numeric = { ...node, args: args.map(asNumber) };
+  // There is no % for doubles.
+  const exact = (arg: Expr): Expr =>
+    op === "%" && arg.kind === "column" && arg.type === "real" ? cast(arg, "numeric", "real") : arg;
+  const numeric = { ...node, args: args.map((arg) => exact(asNumber(arg))) };
   return typed(numeric, arithmeticType(numeric));
 }
 
@@ -132,6 +137,11 @@ function checkCall(node: Call, checking: Checking): Expr {
   if ((name === "min" || name === "max") && first.type === "extracted") return extremeByValue(node, first, checking);
   if ((name === "min" || name === "max") && first.type === "boolean")
     return { ...node, name: name === "min" ? "bool_and" : "bool_or" };
+  if (/^(substr|substring|left)$/.test(name) && first.type === "time") refuseTimeAsText();
+  if (/^(coalesce|nullif|greatest|least)$/.test(name) && args.some(isNumber)) {
+    const numbers = args.map((arg) => (arg.type === "extracted" ? asNumber(arg) : arg));
+    return { ...node, args: numbers, ...sharedType(numbers) };
+  }
   if (name === "date" && second)
     refuse("On PostgreSQL date takes one argument.", "Write date(now() - INTERVAL '7 days').");
   if ((name === "round" || name === "trunc") && second) {
@@ -199,7 +209,7 @@ export async function loadPostgres(): Promise<DialectFacts> {
     cast: checkCast,
     operator: checkOperator,
     comparable,
-    sortsAfter: (value, checking) => (value.type === "extracted" ? [numberIn(value, checking)] : []),
+    orderKeys,
     collations: new Set(["C", "POSIX", "default"]),
   };
 }

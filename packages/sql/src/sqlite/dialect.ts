@@ -189,6 +189,6 @@ export const sqlite: DialectFacts = {
   cast: checkCast,
   operator: checkOperator,
   comparable,
-  sortsAfter: () => [],
+  orderKeys: (key) => [key],
   collations: new Set(["binary", "nocase", "rtrim"]),
 };

@@ -125,7 +125,8 @@ export function randomQuery(random: Random, dialect: Dialect): string {
       () => `SELECT DISTINCT ${number(own, 1)} AS n, ${text(own, 1)} AS s ${rest}`,
       () =>
         `SELECT count(${key}) AS n, ${pick(...own.texts)} AS s ${rest} GROUP BY 2 ${maybe(() => `HAVING max(${key}) > 1`)}`,
-      () => `SELECT ${pick("rank()", `max(${key})`)} OVER (ORDER BY ${key} DESC) AS n, ${text(own, 0)} AS s ${rest}`,
+      () =>
+        `SELECT ${pick("rank()", `max(${key})`)} OVER (ORDER BY ${key} DESC NULLS FIRST) AS n, ${text(own, 0)} AS s ${rest}`,
     );
   }
 
@@ -134,7 +135,7 @@ export function randomQuery(random: Random, dialect: Dialect): string {
     let sql = select(outer, depth);
     while (random(5) === 0) sql += ` ${pick(...setOps)} ${select(outer, depth - 1)}`;
     const limit = (): string => `LIMIT ${1 + random(4)} ${maybe(() => "OFFSET 1")}`;
-    return `${sql} ${maybe(() => `ORDER BY ${pick("1, 2", "1 DESC NULLS FIRST, 2", "2 DESC, 1")} ${maybe(limit)}`)}`;
+    return `${sql} ${maybe(() => `ORDER BY ${pick("1, 2", "1 DESC NULLS FIRST, 2", "2 DESC NULLS LAST, 1")} ${maybe(limit)}`)}`;
   }
 
   const withClause = maybe(() => {

@@ -125,6 +125,7 @@ export function catalogOf(
     ...declared(spanColumns).map((column, index) => ({
       ...column,
       added: index >= 8,
+      neverNull: column.name === "latency_ms",
       indexedAfter: column.name === "start_time" ? [["project"], []] : undefined,
     })),
     { name: "attributes", type: "json", heavy: true, dottedKeys: true, expression: payload("attributes") },
