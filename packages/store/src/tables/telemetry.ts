@@ -84,7 +84,7 @@ export const telemetryTables = {
       span_kind: text(
         "LLM, TOOL, AGENT, CHAIN, RETRIEVER, EMBEDDING, RERANKER, GUARDRAIL, EVALUATOR, PROMPT or UNKNOWN",
       ),
-      start_time: time(),
+      start_time: time().indexedAfter([], ["project"]),
       end_time: time(),
       attributes: json<JsonObject>("nested; read one with attributes ->> 'llm.model_name'").computed(
         payload("attributes"),
