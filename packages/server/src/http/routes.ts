@@ -1,6 +1,5 @@
 import { type ErrorCode, publicError, ToolError } from "@spangate/core";
 import { Hono } from "hono";
-import { except } from "hono/combine";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { App } from "../app.ts";
 import { artifactRoutes } from "../artifacts/routes.ts";
@@ -12,6 +11,7 @@ import { mcpRoutes } from "../mcp/http.ts";
 import type { Surface } from "../mcp/surfaces.ts";
 import { failureOf } from "../otlp/failure.ts";
 import { otlpFailure, otlpRoutes } from "../otlp/routes.ts";
+import { assetRoutes } from "../pages/assets.ts";
 import { pageRoutes } from "../pages/routes.tsx";
 import { jsonReply } from "../runs/json-reply.ts";
 import { runOrResume } from "../runs/run-input.ts";
@@ -56,8 +56,9 @@ export function createRoutes(app: App, surface: Surface, site: Site): Hono<Serve
     await app.store.ping();
     return c.text("ok\n");
   });
+  routes.route("/", assetRoutes());
 
-  routes.use(except("/assets/*", authenticate(app, site, oauth)));
+  routes.use(authenticate(app, site, oauth));
   routes.route("/", mcpRoutes(app, surface));
   routes.route("/", otlpRoutes(app));
   routes.get("/metrics", (c) => {

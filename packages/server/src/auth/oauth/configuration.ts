@@ -3,7 +3,7 @@ import type { Store } from "@spangate/store";
 import { type ClientMetadata, type Configuration, errors, type JWK } from "oidc-provider";
 import { currentCaller } from "../callers.ts";
 import { newSecret } from "../secrets.ts";
-import { problemHtml } from "../views.tsx";
+import { problemView } from "../views.tsx";
 import { storeAdapter } from "./adapter.ts";
 import { paths, resourceOf, SCOPE } from "./servers.ts";
 
@@ -81,7 +81,7 @@ export async function configuration(store: Store, origin: string): Promise<Confi
     },
     async renderError(context, { error, error_description }) {
       context.type = "html";
-      context.body = await problemHtml(error_description ?? error);
+      context.body = `<!doctype html>${await problemView(error_description ?? error)}`;
     },
     features: {
       registration: { enabled: true, issueRegistrationAccessToken: false },

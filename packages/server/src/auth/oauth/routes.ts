@@ -4,10 +4,11 @@ import { type Handler, Hono, type MiddlewareHandler } from "hono";
 import { clientAddress } from "../../http/client-address.ts";
 import type { ServerEnv } from "../../http/env.ts";
 import { checkOrigin, type Site } from "../../http/site.ts";
+import { sendPage } from "../../pages/layout.tsx";
 import { spendAttempt, WINDOW_SECONDS } from "../attempts.ts";
 import { sessionUser } from "../sessions.ts";
 import { readForm, smallForm } from "../sign-in.ts";
-import { consentPage, problemPage, signInPage } from "../views.tsx";
+import { consentPage, problemView, signInPage } from "../views.tsx";
 import { type OAuthServers, paths, resourceMetadataPath, resourceOf, SCOPE } from "./servers.ts";
 
 /** For endpoints that read no cookie. A client that lives in a browser, as the MCP Inspector does, calls them from its page. */
@@ -45,7 +46,8 @@ export function oauthRoutes(store: Store, site: Site, oauth: OAuthServers): Hono
 
   const consent: Handler<ServerEnv> = async (c) => {
     const pending = await (await oauth(c.get("origin"))).pendingConsent(c.env);
-    if (!pending) return problemPage(c, "This request has expired, or was begun in another browser.");
+    if (!pending)
+      return sendPage(c, problemView("This request has expired, or was begun in another browser."), { status: 400 });
     const user = await sessionUser(c, store);
     if (!user) return signInPage(c, 200, { next: c.req.path });
     if (c.req.method !== "POST") return consentPage(c, user, pending);
