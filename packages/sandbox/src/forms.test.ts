@@ -40,6 +40,7 @@ describe("the forms that a model writes", () => {
     "function helper() { return 2 }\nasync function answer() { return helper() }",
     "async function answer() { return helper() }\nfunction helper() { return 2 }",
     "const main = async () => 2",
+    "async function main() { return 2 }\nconsole.log(1)",
     "const f = () => 2; f",
     "function main(n = 0) { return n < 2 ? main(n + 1) : n }",
     "(async()=>2)()",

@@ -66,7 +66,9 @@ function asExpression(text: string): string | undefined {
 function applyEdits(text: string, edits: Edit[]): string {
   let result = "";
   let position = 0;
-  for (const edit of edits.sort((a, b) => a.start - b.start)) {
+  // At one place, a bracket closes before anything else begins.
+  const opens = ({ text }: Edit): number => Number(text !== ")");
+  for (const edit of edits.sort((a, b) => a.start - b.start || opens(a) - opens(b))) {
     result += text.slice(position, edit.start) + edit.text + text.slice(edit.start, edit.end).replace(/[^\n]/g, "");
     position = edit.end;
   }

@@ -14,6 +14,7 @@ const MB = 1024 * 1024;
 const RSS_PER_HEAP = 2;
 const RSS_SLACK_MB = 64;
 const RSS_CHECK_AFTER_MS = 5;
+const RSS_CHECK_EVERY_RUNS = 1000;
 
 const settings = JSON.parse(process.argv[2] as string) as WorkerSettings;
 const beside = (name: string): URL => new URL(name, import.meta.url);
@@ -63,7 +64,7 @@ for (let input: string | undefined; ; ) {
   Atomics.store(shared, RUN, 0);
   input = undefined;
 
-  const mayHaveGrown = performance.now() - startedAt > RSS_CHECK_AFTER_MS;
+  const mayHaveGrown = performance.now() - startedAt > RSS_CHECK_AFTER_MS || runs % RSS_CHECK_EVERY_RUNS === 0;
   if (shared[DEMOTED] || (mayHaveGrown && process.memoryUsage.rss() > retireRssBytes)) channel.write("retire", 0, "");
   channel.write(ending.kind, 0, ending.text);
   channel.flush();
