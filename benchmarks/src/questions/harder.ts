@@ -64,7 +64,7 @@ const llmByParent = defineQuestion({
 
 function retriesIn({ spans }: Trace): Entry<string>[] {
   const calls = spans
-    .filter(({ kind }) => kind === "TOOL")
+    .filter(({ kind, parentId }) => kind === "TOOL" && parentId !== null)
     .sort((a, b) => a.startUs - b.startUs || compareText(a.id, b.id));
   return [...Map.groupBy(calls, ({ parentId, name }) => `${parentId} ${name}`).values()].flatMap((tries) =>
     tries.flatMap((span, at): Entry<string>[] => (tries[at - 1]?.failed ? [[span.name, Number(span.failed)]] : [])),
@@ -85,7 +85,7 @@ const retries = defineQuestion({
     (where) =>
       "SELECT name, count(*) AS retries, count(*) FILTER (WHERE status_code = 'ERROR') AS failed FROM (SELECT s.name, s.status_code, " +
       "lag(s.status_code) OVER (PARTITION BY s.trace_rowid, s.parent_id, s.name ORDER BY s.start_time, s.span_id) AS previous " +
-      `FROM spans s ${where} AND s.span_kind = 'TOOL') tries WHERE previous = 'ERROR' GROUP BY 1`,
+      `FROM spans s ${where} AND s.span_kind = 'TOOL' AND s.parent_id IS NOT NULL) tries WHERE previous = 'ERROR' GROUP BY 1`,
   ),
 });
 
