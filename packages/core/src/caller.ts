@@ -21,3 +21,8 @@ export function seesProject(caller: Caller, project: string): boolean {
 export function seesEveryOwner(caller: Caller): boolean {
   return caller.role === "admin" && caller.projects === null;
 }
+
+/** Work that outlives its request was allowed on the rights that its caller had then, so it ends with them. */
+export function keepsRights(then: Caller, now: Caller | undefined): boolean {
+  return now?.role === then.role && JSON.stringify(now.projects) === JSON.stringify(then.projects);
+}

@@ -15,7 +15,7 @@ import {
 } from "@spangate/core";
 import type { Gateway } from "@spangate/gateway";
 import { createModels, type Jobs, startJobs } from "@spangate/models";
-import { createSandbox, type RunOutcome } from "@spangate/sandbox";
+import { createSandbox, type RunOutcome, type RunRequest } from "@spangate/sandbox";
 import { openStore, type Store } from "@spangate/store";
 import { agentJobs, createRetriever, evaluationJobs, type RunAs, ragJobs } from "@spangate/tools";
 import { createSpanWriter, type Ingest, loadDemo, openIngest, type SpanWriter, startRetention } from "@spangate/traces";
@@ -39,6 +39,8 @@ export interface AppOptions {
   readonly noSql?: boolean;
   /** A server warms its workers and takes any job. Only `serve` fires schedules and applies retention. */
   readonly lifetime?: "command" | "stdio" | "serve";
+  /** Starts a worker while the store opens, for a command that will need one. */
+  readonly runsProgram?: boolean;
   readonly env?: Environment;
   readonly log?: Log;
 }
@@ -63,7 +65,9 @@ export interface App extends AsyncDisposable {
   readonly runs: Runs;
   /** Where people reach this server, for links in results. */
   publicUrl: string;
-  runProgram(order: Order & { readonly code: string; readonly timeoutMs?: number }): Promise<RunState>;
+  runProgram(
+    order: Order & { readonly code: string; readonly timeoutMs?: number; readonly input?: unknown },
+  ): Promise<RunState>;
   /** One tool call, audited and approved as a run is. */
   runCall(order: Order & { readonly name: string; readonly input: unknown }): Promise<RunState>;
   /** One tool call for a command or a page, with no audit row and nobody to ask for approval. */
@@ -88,6 +92,7 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
   await using parts = new AsyncDisposableStack();
 
   const sandbox = parts.adopt(createSandbox({ limits, log }), (part) => part.close());
+  if (lifetime !== "command" || options.runsProgram) sandbox.warm();
   const store = parts.use(
     await openStore({
       db: options.db ?? homeFile(options.demo ? "demo.db" : "spangate.db", env),
@@ -109,22 +114,18 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
   const models = createModels({ store, providers: config.providers, prices: config.prices, env, limits, log });
   const runs = parts.adopt(createRuns(store, audit, limits, log), (part) => part.close(0));
   const retrieve = createRetriever({ store, models, limits });
-  const runAs: RunAs = async (caller, { code, input, signal }) => {
-    const run = await runs.start({
-      code,
-      via: "job",
+  const runProgram: App["runProgram"] = ({ timeoutMs, input, ...order }) =>
+    runs.start({
+      ...order,
+      work: (controls) => sandbox.run({ code: order.code, timeoutMs, input, ...requestFor(order, controls) }),
+    });
+  const runAs: RunAs = async (caller, program) => {
+    const run = await runProgram({
+      ...program,
       caller,
-      signal,
+      via: "job",
       mayPause: false,
-      work: (controls) =>
-        sandbox.run({
-          code,
-          input,
-          timeoutMs: limits.programMaxTimeoutMs,
-          catalog,
-          context: contextFor(caller, controls, true),
-          onWrite: controls.onWrite,
-        }),
+      timeoutMs: limits.programMaxTimeoutMs,
     });
     if (run.state !== "ended") throw new Error("A run that may not pause has paused.");
     return valueOrThrow(run.outcome);
@@ -147,12 +148,16 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
     (part) => part.stop(),
   );
 
+  function requestFor({ caller, via }: Order, controls: RunControls): Omit<RunRequest<AppContext>, "code"> {
+    return { catalog, context: contextFor(caller, controls, via === "job"), onWrite: controls.onWrite };
+  }
+
   function contextFor(
     caller: Caller,
     { signal, approve }: Pick<RunControls, "signal" | "approve">,
     inJob = false,
   ): AppContext {
-    const runProgram: RunProgram = async ({ code, input }) =>
+    const runNested: RunProgram = async ({ code, input }) =>
       valueOrThrow(await sandbox.run({ code, input, catalog, context }));
     const context = {
       caller,
@@ -169,7 +174,8 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
       inJob,
       retrieve,
       publicUrl: () => app.publicUrl,
-      runProgram,
+      runProgram: runNested,
+      checkSyntax: sandbox.checkSyntax,
     };
     return context;
   }
@@ -189,30 +195,12 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
     audit,
     runs,
     publicUrl: "http://127.0.0.1:4318",
-    runProgram: ({ timeoutMs, ...order }) =>
-      runs.start({
-        ...order,
-        work: (controls) =>
-          sandbox.run({
-            code: order.code,
-            timeoutMs,
-            catalog,
-            context: contextFor(order.caller, controls),
-            onWrite: controls.onWrite,
-          }),
-      }),
+    runProgram,
     runCall: ({ name, input, ...order }) =>
       runs.start({
         ...order,
         code: `${name}(${JSON.stringify(input ?? {})})`,
-        work: (controls) =>
-          sandbox.run({
-            code: `callTool(${JSON.stringify(name)}, input)`,
-            input,
-            catalog,
-            context: contextFor(order.caller, controls),
-            onWrite: controls.onWrite,
-          }),
+        work: (controls) => sandbox.runCall({ name, input, ...requestFor(order, controls) }),
       }),
     call: async <Result>(
       name: string,

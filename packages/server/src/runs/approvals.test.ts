@@ -1,5 +1,6 @@
 import { backends } from "@spangate/store/testing";
 import { describe, expect, test, vi } from "vitest";
+import { createKey, revokeKey } from "../auth/keys.ts";
 import {
   clientKinds,
   connectClient,
@@ -101,6 +102,23 @@ test("resuming approves nothing, and an unanswered call is denied when its time 
   expect(paused.error.code).toBe("approval_required");
   expect((await postJson(`${server.url}/api/run`, { resume: paused.resume, approve: true })).value).toBe("denied");
   expect(await server.value(left)).toEqual(["a", "b", "c"]);
+});
+
+test("a paused run ends when its key is revoked", async () => {
+  await using server = await startTestServer({ auth: true });
+  const { id, key } = await createKey(server.app.store, {
+    name: "agent",
+    role: "member",
+    projects: null,
+    expiresAt: null,
+  });
+  const code = 'await createDataset({ name: "a" }); await deleteDataset({ dataset_name: "a" })';
+  const { approval } = await postJson(`${server.url}/api/run`, { code }, { authorization: `Bearer ${key}` });
+  await revokeKey(server.app.store, id);
+  await runCli(server.home, ["approvals", "approve", approval.id]);
+  const outcome = () => server.app.call("executeSql", { sql: "SELECT outcome FROM program_runs" });
+  await vi.waitFor(async () => expect((await outcome()).rows).toEqual([{ outcome: "error" }]), { timeout: 15_000 });
+  expect(await server.app.call("listDatasets", {})).toHaveLength(1);
 });
 
 test("paused runs are bounded, and leave the pool to others", async () => {

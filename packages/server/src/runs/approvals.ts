@@ -58,6 +58,7 @@ export async function pendingApprovals(store: Store, person: Caller): Promise<Ap
 
 /** Records a person's answer. The first one stands: false means that no such call is waiting for them. */
 export async function decide(store: Store, id: string, decision: Decision, person: Caller): Promise<boolean> {
+  if (person.role !== "member" && person.role !== "admin") return false;
   const { numUpdatedRows } = await store.state
     .updateTable("approvals")
     .set({ status: decision, decided_by: person.name })

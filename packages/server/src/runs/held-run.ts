@@ -1,8 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ApprovalRequest, type Caller, type Limits, type Log, ToolError, toJsonText } from "@spangate/core";
+import {
+  type ApprovalRequest,
+  type Caller,
+  keepsRights,
+  type Limits,
+  type Log,
+  ToolError,
+  toJsonText,
+} from "@spangate/core";
 import type { CallRecord, RunOutcome } from "@spangate/sandbox";
 import { type Store, time } from "@spangate/store";
+import { currentCaller } from "../auth/callers.ts";
 import { type Approval, approvalColumns, toApproval } from "./approvals.ts";
 
 export const HEARTBEAT_MS = 1000;
@@ -92,10 +101,15 @@ export class HeldRun {
   async #beat(): Promise<void> {
     try {
       await this.#registered;
-      if (!(await this.#update({}))) this.#options.cancel();
+      if (!(await this.#update({})) || !(await this.#keepsRights())) this.#options.cancel();
     } catch (error) {
       this.#options.log.warn({ err: error, run: this.#options.id }, "a paused run could not reach the database");
     }
+  }
+
+  async #keepsRights(): Promise<boolean> {
+    const { store, caller } = this.#options;
+    return keepsRights(caller, await currentCaller(store, caller.id));
   }
 
   async #ask({ tool, effect, input }: ApprovalRequest, signal: AbortSignal): Promise<void> {
@@ -125,6 +139,8 @@ export class HeldRun {
       this.isWaiting = false;
     });
     signal.throwIfAborted();
+    if (!(await this.#keepsRights()))
+      throw new ToolError("forbidden", "Whoever started this run was revoked, or now has other rights.");
     if (status === "approved_for_run") this.#approvedTools.add(tool);
     if (status === "denied")
       throw new ToolError("denied", `A person refused this call of ${tool}.`, "Do not try it again unless they ask.");

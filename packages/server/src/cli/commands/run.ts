@@ -41,7 +41,7 @@ export function runCommand(program: Command): void {
       const onTerminal = process.stdin.isTTY && process.stderr.isTTY;
       const signal = stopSignal();
 
-      await using app = await appFor(command, { readOnly: options.readOnly });
+      await using app = await appFor(command, { readOnly: options.readOnly, runsProgram: true });
       const mayPause = onTerminal || options.waitForApproval === true;
       let run = await app.runProgram({
         code,
