@@ -38,6 +38,39 @@ describe.each(backends)("the job queue on %s", (backend) => {
     expect(await finished(jobs, id)).toMatchObject({ status: "complete", result: { input: { n: 1 }, caller: member } });
   });
 
+  test("only the newest finished jobs are kept, and every unfinished one", async () => {
+    await using store = await openTestStore(backend);
+    await using jobs = start(store, ({ step }) => step("one", async () => 1), { limits: { finishedJobs: 1 } });
+    const waiting = await jobs.submit({ ...job, providers: ["elsewhere"] });
+    const old = await finished(jobs, await jobs.submit(job));
+    await store.state
+      .updateTable("jobs")
+      .set({ finished_at: time("2020-01-01") })
+      .where("id", "=", old.id)
+      .execute();
+    const recent = await finished(jobs, await jobs.submit(job));
+    await jobs.stop();
+    const kept = await store.state.selectFrom("jobs").select("id").execute();
+    expect(kept.map(({ id }) => id).sort()).toEqual([waiting, recent.id].sort());
+    expect(await store.state.selectFrom("job_steps").selectAll().execute()).toEqual([]);
+  });
+
+  test("a job stops when its owner's rights change, and does not start once the owner is revoked", async () => {
+    await using store = await openTestStore(backend);
+    let owner: Caller | undefined = caller;
+    const run = vi.fn(untilAborted);
+    await using jobs = start(store, run, { currentCaller: async () => owner, leaseMs: 1000 });
+    const running = await jobs.submit(job);
+    await eventually(() => expect(run).toHaveBeenCalled());
+    owner = { ...caller, projects: ["a"] };
+    const stopped = { status: "failed", error: { code: "forbidden" } };
+    expect(await finished(jobs, running)).toMatchObject(stopped);
+    await eventually(() => expect(run.mock.calls[0][0].signal.aborted).toBe(true));
+    owner = undefined;
+    expect(await finished(jobs, await jobs.submit(job))).toMatchObject(stopped);
+    expect(run).toHaveBeenCalledOnce();
+  });
+
   test("a failure keeps a ToolError's words and hides any other's", async () => {
     await using store = await openTestStore(backend);
     await using jobs = start(store, async ({ input }) => {

@@ -18,14 +18,14 @@ const agentOutput = z.object({
   description: z.string(),
   version: z.int(),
   built_in: z.boolean(),
-  tools: z.array(z.string()).describe("Those that its code names"),
+  tools: z.array(z.string()).describe("Those that its code calls by name"),
   inputs: z.record(z.string(), z.looseObject({ required: z.boolean() })).describe("Each one's JSON Schema"),
 });
 
 function showAgent(agent: Agent, { catalog }: ArtifactContext): z.output<typeof agentOutput> {
   const { name, description, version, code, input_schema } = agent;
   const { properties, required } = input_schema ?? {};
-  const words = new Set(code.match(/[\w$]+/g));
+  const called = new Set(code.match(/\b\w+(?=[(<"'])/g));
   const inputs = Object.entries(isObject(properties) ? properties : {}).map(([field, schema]) => [
     field,
     { ...(isObject(schema) && schema), required: Array.isArray(required) && required.includes(field) },
@@ -36,7 +36,7 @@ function showAgent(agent: Agent, { catalog }: ArtifactContext): z.output<typeof 
     description,
     version,
     built_in: agent.builtIn,
-    tools: catalog.builtIn.map((tool) => tool.name).filter((tool) => words.has(tool)),
+    tools: catalog.builtIn.map((tool) => tool.name).filter((tool) => called.has(tool)),
     inputs: Object.fromEntries(inputs),
   };
 }

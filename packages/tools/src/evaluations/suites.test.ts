@@ -146,6 +146,20 @@ describe.each(backends)("benchmark suites on %s", (backend) => {
     expect(Date.parse((await app.call("getBenchmark", { suite_id })).next_run_at)).toBeGreaterThan(Date.now());
   });
 
+  test("a slot passes with no run while the suite's creator could not start one", async () => {
+    await using app = await openEvaluations(backend);
+    const { suite_id } = await app.call("createBenchmark", { ...suite, schedule: "hourly" });
+    for (const change of [undefined, { role: "viewer" }, { projects: ["a"] }]) {
+      await missSlots(app.store);
+      const currentCaller = async (creator) => change && { ...creator, ...change };
+      const replica = startReplica(app.store, app.server, { firesSchedules: true, currentCaller });
+      await replica.call("listBenchmarks");
+      await replica.jobs.stop();
+      expect(await jobCount(app.store)).toBe(0);
+      expect(Date.parse((await app.call("getBenchmark", { suite_id })).next_run_at)).toBeGreaterThan(Date.now());
+    }
+  });
+
   test("a slot waits for a process that fires schedules and has the suite's providers", async () => {
     await using app = await openEvaluations(backend);
     await app.call("createBenchmark", { ...suite, schedule: "hourly" });

@@ -58,7 +58,7 @@ const short: Format = (value) => digits(value, { maximumSignificantDigits: 3 });
 const percent: Format = (value) => `${short(value * 100)}%`;
 const duration: Format = (ms) => (Math.abs(ms) < 999.5 ? `${short(ms)} ms` : `${short(ms / 1000)} s`);
 const usd: Format = (value) =>
-  `$${value < 1 ? short(value) : digits(value, { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+  `$${value > 0 && value < 0.1 ? short(value) : digits(value, { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
 const minute = (iso: string): string => iso.slice(0, 16).replace("T", " ");
 
 /** Rounded for the reader, with the exact value for a machine. */
@@ -265,7 +265,7 @@ svg { display: block; width: 100% } svg text { fill: var(--quiet); font-size: 11
 .marks { fill: currentColor } .marks path { stroke: currentColor; stroke-width: 1.8; stroke-linecap: round }
 .scroll { overflow-x: auto } table { width: 100%; border-collapse: collapse; font-size: 14px }
 th, td { padding: 8px 16px; text-align: left; vertical-align: top } th { font-weight: 500 } td { border-top: 1px solid var(--rule) }
-.text { min-width: 7em; overflow-wrap: anywhere } .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
+.text { min-width: 10em; overflow-wrap: anywhere } .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 footer { margin-top: 28px; font-size: 13px }
 </style>`;
 
