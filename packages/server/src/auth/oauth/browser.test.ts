@@ -69,10 +69,8 @@ describeInBrowser("signing in with a browser", () => {
       await page.goto(kept.url.href);
       await signIn(page, name, "a slip of the hand");
       expect(await page.getByRole("alert").textContent()).toContain("wrong");
-      if (process.env.SHOT) await page.screenshot({ path: "/tmp/w/auth-login.png" });
       await signIn(page, name);
       await page.getByText("Test editor").waitFor();
-      if (process.env.SHOT) await page.screenshot({ path: "/tmp/w/auth-consent.png" });
       await page.getByRole("button", { name: "Change user" }).click();
       await signIn(page, name);
       await page.getByRole("button", { name: "Allow" }).click();
