@@ -23,7 +23,6 @@ export interface LayoutProps {
   readonly person?: { readonly name: string };
   /** How many calls wait for approval. */
   readonly waiting?: number;
-  readonly reloadSeconds?: number;
   readonly children?: Child;
 }
 
@@ -63,13 +62,12 @@ function Masthead({ section, person, waiting }: LayoutProps): Html {
 }
 
 export function Layout(props: LayoutProps): Html {
-  const { title, section, reloadSeconds, children } = props;
+  const { title, section, children } = props;
   return (
     <html lang="en">
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        {reloadSeconds && <meta http-equiv="refresh" content={String(reloadSeconds)} />}
         <title>{`${title} · Spangate`}</title>
         <link rel="icon" href="/assets/icon.svg" />
         <link rel="stylesheet" href="/assets/pages.css" />
