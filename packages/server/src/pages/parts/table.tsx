@@ -12,7 +12,7 @@ export function Table<Row>({
   columns,
   rows,
 }: {
-  columns: readonly (Column<Row> | false)[];
+  columns: readonly (Column<NoInfer<Row>> | false)[];
   rows: readonly Row[];
 }): Html {
   const shown = columns.filter((column) => column !== false);
