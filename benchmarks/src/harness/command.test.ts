@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { type ChildProcess, execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -10,7 +10,7 @@ const root = mkdtempSync(join(tmpdir(), "spangate-test-"));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
 /** Runs `npm run bench -- harness` as from a folder that holds these files. */
-async function harness(args, files = {}, env = {}) {
+async function harness(args, files = {}, env = {}, onStart = (_child) => {}) {
   const folder = mkdtempSync(join(root, "run-"));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
@@ -25,13 +25,11 @@ async function harness(args, files = {}, env = {}) {
     "1",
     ...args.split(" ").filter(Boolean),
   ];
-  const {
-    code = 0,
-    stdout,
-    stderr,
-  } = await promisify(execFile)(process.execPath, line, {
+  const running = promisify(execFile)(process.execPath, line, {
     env: { PATH: process.env.PATH, INIT_CWD: folder, SPANGATE_HOME: folder, ...env },
-  }).catch((error) => error);
+  });
+  onStart(running.child);
+  const { code = 0, stdout, stderr } = await running.catch((error) => error);
   const read = (type) => readFileSync(join(folder, `out/harness.${type}`), "utf8");
   return { code, stdout, stderr, read, run: () => JSON.parse(read("json")) };
 }
@@ -177,6 +175,24 @@ describe("--model", () => {
     expect([code, server.requests.length]).toEqual([1, 3]);
     expect(stdout).toContain("0.93 of the cap of 1 USD (--max-usd)");
     expect(run().attempts).toMatchObject([{ correct: true }]);
+  });
+
+  test("Ctrl-C keeps the attempts that were paid for", async () => {
+    let child: ChildProcess;
+    await using server = await startModelServer(() => {
+      if (server.requests.length === 2) child.kill("SIGINT");
+      return server.requests.length === 1 ? "No idea." : { toolCalls: [program] };
+    });
+    const { code, run } = await harness(
+      `--model local:small ${small} --modes code --repetitions 3`,
+      config(server),
+      {},
+      (started) => {
+        child = started;
+      },
+    );
+    expect(code).toBe(1);
+    expect(run()).toMatchObject({ stopped: "It was interrupted.", attempts: [{ answer: "No idea." }] });
   });
 
   test("a provider that refuses the key stops the run, and the key is not shown", async () => {

@@ -37,6 +37,12 @@ function dollars(text: string): number {
 /** npm runs a script in the package's folder, and says in INIT_CWD where the user stood. */
 const userPath = (path: string): string => resolve(process.env.INIT_CWD ?? "", path);
 
+/** A run with a model costs money, so no later one writes over it. */
+const newFolder = (): string =>
+  fileURLToPath(
+    new URL(`../../out/harness-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}`, import.meta.url),
+  );
+
 export function harnessCommand(program: Command): void {
   program
     .command("harness")
@@ -60,7 +66,11 @@ export function harnessCommand(program: Command): void {
       ]),
     )
     .option("--repetitions <n>", "times that each question is asked in each mode", positiveWhole, 3)
-    .option("--out <dir>", "folder for harness.md, harness.json and harness.svg (default: benchmarks/out)", userPath)
+    .option(
+      "--out <dir>",
+      "folder for harness.md, harness.json and harness.svg (default: a new one in benchmarks/out)",
+      userPath,
+    )
     .action((options: HarnessOptions, command: Command) =>
       harness(options).catch((error) =>
         command.error(`${messageOf(error)} ${(error instanceof ToolError && error.hint) || ""}`.trim()),
@@ -78,7 +88,7 @@ async function driverFor({ model, config, maxUsd }: HarnessOptions): Promise<Dri
 }
 
 async function harness(options: HarnessOptions): Promise<void> {
-  const { trail, seed, spans, out = fileURLToPath(new URL("../../out", import.meta.url)) } = options;
+  const { trail, seed, spans, out = newFolder() } = options;
   // The tokenizer's tables take a while to load, and would count in the memory of the other subcommand.
   const { runHarness } = await import("./run.ts");
   const { markdownOf } = await import("./report/markdown.ts");
@@ -89,8 +99,11 @@ async function harness(options: HarnessOptions): Promise<void> {
   const chosen = options.questions?.flatMap((name) =>
     name === "basic" || name === "harder" ? sets[name].map(({ id }) => id) : name,
   );
+  const interrupt = new AbortController();
+  process.once("SIGINT", () => interrupt.abort());
   const run = await runHarness({
     ...options,
+    signal: interrupt.signal,
     source: trail === undefined ? { seed, spans } : { trail },
     driver,
     questions: questions.filter(({ id }) => chosen?.includes(id) ?? true),

@@ -92,13 +92,19 @@ export interface Conversation {
 }
 
 /** The agent loop: a turn, then its calls through MCP, until a turn makes none. */
-export async function converse(driver: Driver, task: Task, maxTurns: number): Promise<Conversation> {
+export async function converse(
+  driver: Driver,
+  task: Task,
+  maxTurns: number,
+  signal?: AbortSignal,
+): Promise<Conversation> {
   const next = driver.begin(task);
   const turns: Turn[] = [];
   const history: Exchange[] = [];
   let ms = 0;
   try {
     while (turns.length < maxTurns) {
+      signal?.throwIfAborted();
       const turn = await next(withoutOldResults(history, driver.keptTokens));
       turns.push(turn);
       ms += turn.modelMs;

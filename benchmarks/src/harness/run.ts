@@ -18,6 +18,8 @@ export interface RunOptions {
   readonly modes: readonly Mode[];
   readonly repetitions: number;
   readonly maxTurns: number;
+  /** Ends the run early, with the attempts so far. */
+  readonly signal?: AbortSignal;
   readonly onAttempt?: (attempt: Attempt) => void;
 }
 
@@ -117,7 +119,8 @@ export async function runHarness(options: RunOptions): Promise<Run> {
   );
   for (let repetition = 0; repetition < options.repetitions; repetition++) {
     for (const task of round) {
-      const conversation = await converse(driver, task, options.maxTurns);
+      const conversation = await converse(driver, task, options.maxTurns, options.signal);
+      if (options.signal?.aborted) return { ...run, stopped: "It was interrupted." };
       if (conversation.failure instanceof RunStopped) return { ...run, stopped: conversation.failure.message };
       const attempt = attemptOf(driver, task, answers[task.question.id], conversation);
       attempts.push(attempt);

@@ -39,8 +39,8 @@ export function chartOf(run: Run): string {
       'fill="#555"',
     ),
     ...modes.flatMap((mode, at) => [
-      bar(MARGIN + at * 130, 70, BAR, mode),
-      label(MARGIN + at * 130 + 18, 80, `${modeTitles[mode]} mode`),
+      bar(MARGIN + at * 145, 70, BAR, mode),
+      label(MARGIN + at * 145 + 18, 80, `${modeTitles[mode]} mode`),
     ]),
   ];
   let y = 90;
