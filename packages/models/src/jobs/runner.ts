@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
-import { type Caller, defaultLimits, type Limits, type Log, publicError, ToolError } from "@spangate/core";
+import { type Caller, defaultLimits, keepsRights, type Limits, type Log, publicError, ToolError } from "@spangate/core";
 import type { Store } from "@spangate/store";
 import { createChore } from "./chore.ts";
 import type { CurrentCaller, Job, JobKind, NewJob, StateDb } from "./job.ts";
@@ -112,8 +111,7 @@ export function startJobs(options: JobsOptions): Jobs {
 
   /** A job was allowed on the rights that its owner had then, so it ends with them. */
   async function lostRights(caller: Caller): Promise<ToolError | undefined> {
-    const now = await currentCaller(caller);
-    if (now?.role === caller.role && isDeepStrictEqual(now.projects, caller.projects)) return undefined;
+    if (keepsRights(caller, await currentCaller(caller))) return undefined;
     return new ToolError("forbidden", "The job was stopped: whoever started it was revoked, or now has other rights.");
   }
 

@@ -101,7 +101,9 @@ describe.each(backends)("agents on %s", (backend) => {
     const empty = await runAgent(app, "project-brief", { project: "demo", start_time: "2040-01-01T00:00:00Z" });
     expect(empty.content).toContain("no spans in this period");
     await expect(runAgent(app, "project-brief", {})).rejects.toThrow("project");
-    await expect(runAgent(app, "project-breif", {})).rejects.toThrow("Did you mean project-brief?");
+    await expect(runAgent(app, "project-breif", {})).rejects.toMatchObject({
+      hint: expect.stringContaining("Did you mean project-brief?"),
+    });
   });
 
   test("a caller limited to one project gets its brief, and nothing of another project or caller", async () => {

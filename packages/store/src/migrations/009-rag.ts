@@ -9,7 +9,7 @@ function searchIndexes({ dialect, backend: { table } }: Schema): string[] {
       // Every search reads the whole pending list once for each word.
       `create index rag_chunks_by_terms on ${table("rag_chunks")} using gin (terms) with (gin_pending_list_limit = 256)`,
       `alter table ${table("rag_vectors")} add bits varbit generated always as (('x' || encode(signs, 'hex'))::varbit) stored`,
-      `create index rag_vectors_by_store_id on ${table("rag_vectors")} (store_id)`,
+      `create index rag_vectors_by_store_id on ${table("rag_vectors")} (store_id) include (bits, chunk_id)`,
     ];
   }
   return [

@@ -21,6 +21,7 @@ export async function up({ createTable }: Schema): Promise<void> {
   await createTable(
     "artifacts",
     {
+      serial: "id",
       id: "text",
       run_id: references("agent_runs", "cascade", "text"),
       source: "text",
@@ -33,9 +34,8 @@ export async function up({ createTable }: Schema): Promise<void> {
       expires_at: "time?",
     },
     {
-      primaryKey: ["id"],
-      unique: [["run_id"]],
-      indexes: [["created_at", "id"], ["owner_id", "created_at", "id"], ["expires_at"]],
+      unique: [["id"], ["run_id"]],
+      indexes: [["owner_id", "serial"], ["expires_at"]],
     },
   );
   await createTable(

@@ -1,7 +1,7 @@
 import type { ErrorBody } from "@spangate/core";
 import { column, type Tables } from "../table.ts";
 
-const { integer, text, time, json, bytes } = column;
+const { id, integer, text, time, json, bytes } = column;
 
 const artifacts = { area: "artifacts", origin: "state" } as const;
 
@@ -31,6 +31,7 @@ export const artifactsTables = {
     note: "The document of a run or an upload; getArtifact gives its content. Each caller sees its own.",
     ownerColumn: "owner_id",
     columns: {
+      serial: id("the order in which they were made"),
       id: text(),
       run_id: text("agent_runs.id"),
       source: text<"agent" | "uploaded">("agent or uploaded"),

@@ -47,8 +47,7 @@ export async function listArtifactRecords(
   { limit, offset } = { limit: 1, offset: 0 },
 ): Promise<Artifact[]> {
   const rows = await visible(context.store.state, context.caller, filter)
-    .orderBy("created_at", "desc")
-    .orderBy("id", "desc")
+    .orderBy("serial", "desc")
     .limit(limit)
     .offset(offset)
     .execute();

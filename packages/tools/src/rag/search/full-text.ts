@@ -24,7 +24,8 @@ interface TextIndex {
 }
 
 const MOST_CANDIDATES = 4000;
-const MOST_QUESTION_WORDS = 200;
+const READ_AT_EACH_END = 4000;
+const MOST_QUESTION_WORDS = 80;
 const MOST_KEYWORDS = 24;
 
 const textIndexes: Record<Dialect, (store: Store, searched: Searched) => TextIndex> = {
@@ -75,7 +76,10 @@ const textIndexes: Record<Dialect, (store: Store, searched: Searched) => TextInd
 
 /** The question's keywords that the store holds, rarest first. A long prompt says what it wants at one of its ends. */
 async function findKeywords(store: Store, index: TextIndex, question: string): Promise<Keyword[]> {
-  const words = keywordsOf(question);
+  const isLong = question.length > 2 * READ_AT_EACH_END;
+  const words = keywordsOf(
+    isLong ? `${question.slice(0, READ_AT_EACH_END)} ${question.slice(-READ_AT_EACH_END)}` : question,
+  );
   words.splice(MOST_QUESTION_WORDS / 2, Math.max(0, words.length - MOST_QUESTION_WORDS));
   if (words.length === 0) return [];
   const counts = words.map(
