@@ -1,0 +1,53 @@
+import { type SourceDatabase, type Structure, type Table, tables } from "@spangate/store";
+import { notCopied, notCopiedFromPhoenix, type Rule, rules } from "./rules.ts";
+
+export type ColumnFacts = Table["columns"][string]["facts"];
+
+/** How one table is copied. */
+export interface TablePlan extends Structure, Rule {
+  readonly name: string;
+  readonly area: string;
+  /** The stored columns that both databases have. */
+  readonly columns: ReadonlyMap<string, ColumnFacts>;
+  /** Whether the key is a row id, which means nothing outside its database. */
+  readonly numbered: boolean;
+  /** Whether another table refers to it. */
+  readonly isParent: boolean;
+}
+
+/** The declared tables that the source has too. Phoenix's `users` is not ours, for all that it has the name. */
+export function commonTables({ kind, columns }: SourceDatabase): [string, Table][] {
+  return Object.entries<Table>(tables).filter(
+    ([name, { origin }]) =>
+      columns.has(name) && (kind === "spangate" || (origin === "phoenix" && !notCopiedFromPhoenix.has(name))),
+  );
+}
+
+/** The tables to copy, each after those that it refers to. */
+export function planTables(source: SourceDatabase, structures: ReadonlyMap<string, Structure>): TablePlan[] {
+  const wanted = new Map(commonTables(source).filter(([name]) => !Object.hasOwn(notCopied, name)));
+  const parents = new Set([...structures.values()].flatMap(({ foreignKeys }) => foreignKeys.map((key) => key.parent)));
+  const plans: TablePlan[] = [];
+  const visit = (name: string): void => {
+    const table = wanted.get(name);
+    if (!table) return;
+    wanted.delete(name);
+    const structure = structures.get(name) as Structure;
+    for (const { parent } of structure.foreignKeys) visit(parent);
+    const present = source.columns.get(name) ?? [];
+    const columns = Object.entries(table.columns)
+      .filter(([column, { facts }]) => !facts.computed && present.includes(column))
+      .map(([column, { facts }]) => [column, facts] as const);
+    plans.push({
+      ...structure,
+      ...rules[name as keyof typeof rules],
+      name,
+      area: table.area,
+      columns: new Map(columns),
+      numbered: String(structure.primaryKey) === "id" && table.columns.id?.facts.type === "integer",
+      isParent: parents.has(name),
+    });
+  };
+  for (const name of [...wanted.keys()]) visit(name);
+  return plans;
+}
