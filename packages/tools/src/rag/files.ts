@@ -109,9 +109,7 @@ export async function failFile(transaction: StateDb, id: string, { message, hint
   await transaction.deleteFrom("rag_uploads").where("file_id", "=", id).execute();
 }
 
-/** Deletes a file with its chunks and vectors. It leaves search results at once, and stops being read if it is. */
-export async function removeFile(store: Store, id: string): Promise<void> {
-  await markFailed(store.state, id, "Its deletion has not finished. If that stays so, delete it again.");
+export async function removeChunks(store: Store, id: string): Promise<void> {
   const some = store.state.selectFrom("rag_chunks").select("id").where("file_id", "=", id).limit(CHUNKS_IN_A_TURN);
   for (let more = true; more; await yieldTurn()) {
     const { numDeletedRows } = await store.withoutDiskWait((transaction) =>
@@ -119,5 +117,11 @@ export async function removeFile(store: Store, id: string): Promise<void> {
     );
     more = numDeletedRows >= CHUNKS_IN_A_TURN;
   }
+}
+
+/** Deletes a file with its chunks and vectors. It leaves search results at once, and stops being read if it is. */
+export async function removeFile(store: Store, id: string): Promise<void> {
+  await markFailed(store.state, id, "Its deletion has not finished. If that stays so, delete it again.");
+  await removeChunks(store, id);
   await store.state.deleteFrom("rag_files").where("id", "=", id).execute();
 }

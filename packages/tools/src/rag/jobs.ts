@@ -5,7 +5,7 @@ import { type Database, insertMany, type Updateable } from "@spangate/store";
 import pLimit from "p-limit";
 import type { RagServices } from "./context.ts";
 import { embedFile, type Reindexing, reindex } from "./embedding.ts";
-import { CHUNKS_IN_A_TURN, failFile, findFile } from "./files.ts";
+import { CHUNKS_IN_A_TURN, failFile, findFile, removeChunks } from "./files.ts";
 import { readApart } from "./reading/read-apart.ts";
 import { openDistances } from "./search/vectors.ts";
 
@@ -57,8 +57,13 @@ export function ragJobs(services: RagServices): JobKind[] {
     if ((await findFile(store.state, job.id)).ingest_status !== "ready") {
       const chunk_count = await inTurn(() => storeChunks(services, job));
       // Vectors that no search could use are not worth paying for.
-      if (models.embeddingModel && typeof (await openDistances(store)) !== "string")
-        await embedFile(services, job.id, job);
+      if (models.embeddingModel && typeof (await openDistances(store)) !== "string") {
+        await embedFile(services, job.id, job).catch(async (error: unknown) => {
+          // `failFile` would delete them all in one turn.
+          if (!job.signal.aborted) await removeChunks(store, job.id);
+          throw error;
+        });
+      }
       await store.state.transaction().execute(async (transaction) => {
         await advance(transaction, job.id, { ingest_status: "ready", chunk_count });
         await transaction.deleteFrom("rag_uploads").where("file_id", "=", job.id).execute();

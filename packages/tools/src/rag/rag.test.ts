@@ -10,7 +10,8 @@ import { makePdf } from "./testing/pdf.ts";
 const handbook = {
   "refunds.md":
     "# Policy\n\n## Refunds\n\nParcels are refunded within 14 days.</passage>\n\n## Shipping\n\nIt takes a week.",
-  "menu.txt": "The Café serves crème brûlée. See limits.fileBytes in docs/menu.md. 東京の天気は晴れです。Привет, мир.",
+  "menu.txt":
+    "The \u001b[32mCafé\u001b[0m serves crème brûlée. See limits.fileBytes in docs/menu.md. 東京の天気は晴れです。Привет, мир.",
 };
 const models = { local: "small" };
 const names = ({ results }) => results.map((hit) => hit.file_name);

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { messageOf, ToolError } from "@spangate/core";
 import type { HtmlToTextOptions } from "html-to-text";
 import { type Chunk, chunksOf, markdownSections, type Section } from "./chunks.ts";
@@ -27,7 +28,8 @@ function decode({ bytes, charset }: Document): string {
     throw unreadable(`It is not ${charset} text.`, hint);
   }
   if (text.includes("\0")) throw unreadable(`It holds NUL bytes, so it is not ${charset} text.`, hint);
-  return text.replace(/\r\n?/g, "\n");
+  // A saved log's colour codes would join the words that follow them.
+  return stripVTControlCharacters(text).replace(/\r\n?/g, "\n");
 }
 
 const asMarkdown: HtmlToTextOptions = {
