@@ -7,7 +7,7 @@ import type { Database } from "./tables/index.ts";
 
 export const ledger = "spangate_migrations";
 
-async function pending(connection: Connection, db: Kysely<Database>): Promise<string[]> {
+export async function pending(connection: Connection, db: Kysely<Database>): Promise<string[]> {
   const { rows } = await sql<{ name: string }>`select name from ${sql.raw(connection.backend.table(ledger))}`.execute(
     db,
   );

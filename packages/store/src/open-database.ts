@@ -72,11 +72,16 @@ function assertFree({ backend, address }: Connected, present: readonly string[])
   );
 }
 
+/** Connects, and changes nothing in a database that exists. */
+export async function connect(address: DatabaseAddress, limits: Limits, log: Log): Promise<Connected> {
+  return isPostgresUrl(address.db) ? onPostgres(address, limits, log) : onSqlite(address, limits);
+}
+
 export async function openDatabase(address: DatabaseAddress, limits: Limits, log: Log): Promise<OpenDatabase> {
   const inFile = !isPostgresUrl(address.db);
   let connected: Connected | undefined;
   try {
-    connected = inFile ? onSqlite(address, limits) : await onPostgres(address, limits, log);
+    connected = await connect(address, limits, log);
     const columns = await connected.listColumns();
     if (isPhoenix(columns)) {
       assertAttachable(columns);

@@ -1,3 +1,4 @@
+export * from "./copy/index.ts";
 export * from "./demo/index.ts";
 export * from "./ingest/ingest.ts";
 export type { OtlpRequest } from "./ingest/protocol.ts";

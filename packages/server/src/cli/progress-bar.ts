@@ -1,5 +1,7 @@
 export interface ProgressBar extends Disposable {
   show(progress: { readonly bytes: number; readonly spans: number }): void;
+  /** Shows a line in place of the bar. */
+  say(line: string): void;
   /** Frees the line for a message. The next `show` draws the bar again. */
   clear(): void;
 }
@@ -17,15 +19,17 @@ export function progressBar(
     if (drawnAt !== undefined) out.write("\r\x1b[K");
     drawnAt = undefined;
   };
-  const show: ProgressBar["show"] = ({ bytes, spans }) => {
+  const say = (line: string): void => {
     if (!out.isTTY || (drawnAt !== undefined && performance.now() - drawnAt < redrawMs)) return;
     drawnAt = performance.now();
+    out.write(`\r${line.slice(0, (out.columns || 80) - 1)}\x1b[K`);
+  };
+  const show: ProgressBar["show"] = ({ bytes, spans }) => {
     const share = Math.min(1, bytes / totalBytes);
     const bar = Number.isNaN(share)
       ? ""
       : `[${"#".repeat(share * width).padEnd(width, "-")}] ${Math.floor(share * 100)}%  `;
-    const line = `${bar}${(bytes / 2 ** 20).toFixed(1)} MB  ${spans} spans`;
-    out.write(`\r${line.slice(0, (out.columns || 80) - 1)}\x1b[K`);
+    say(`${bar}${(bytes / 2 ** 20).toFixed(1)} MB  ${spans} spans`);
   };
-  return { show, clear, [Symbol.dispose]: clear };
+  return { show, say, clear, [Symbol.dispose]: clear };
 }

@@ -10,6 +10,7 @@ import { up as evaluations } from "./008-evaluations.ts";
 import { up as rag } from "./009-rag.ts";
 import { up as artifacts } from "./010-artifacts.ts";
 import { up as auth } from "./011-auth.ts";
+import { up as copies } from "./012-copies.ts";
 
 /** In the order that they run. */
 export const migrations: Readonly<Record<string, Migration>> = {
@@ -24,4 +25,5 @@ export const migrations: Readonly<Record<string, Migration>> = {
   "009-rag": rag,
   "010-artifacts": artifacts,
   "011-auth": auth,
+  "012-copies": copies,
 };

@@ -1,6 +1,7 @@
 import type { FullRow, StoredRow } from "../table.ts";
 import { artifactsTables } from "./artifacts.ts";
 import { authTables } from "./auth.ts";
+import { copiesTables } from "./copies.ts";
 import { datasetsTables } from "./datasets.ts";
 import { evaluationsTables } from "./evaluations.ts";
 import { gatewayTables } from "./gateway.ts";
@@ -35,6 +36,7 @@ export const tables = {
   ...ragTables,
   ...artifactsTables,
   ...authTables,
+  ...copiesTables,
 };
 
 type Declared = typeof tables;

@@ -48,6 +48,7 @@ export function planTables(source: SourceDatabase, structures: ReadonlyMap<strin
       isParent: parents.has(name),
     });
   };
-  for (const name of [...wanted.keys()]) visit(name);
+  // The models go first, or the span writer would make them anew under other ids.
+  for (const name of ["generative_models", ...wanted.keys()]) visit(name);
   return plans;
 }

@@ -14,6 +14,8 @@ const MOST_SESSION_CHARS = 500;
 
 /** A span with its conventions interpreted: all that does not depend on the rest of its trace. */
 export interface NormalSpan {
+  /** The row id that it has in the database that it is copied from, and keeps if it can. */
+  readonly rowid?: number;
   readonly traceId: string;
   readonly spanId: string;
   readonly parentId: string | null;

@@ -1,4 +1,4 @@
-import { insertMany, sql, time } from "@spangate/store";
+import { claimRowids, insertMany, sql, time } from "@spangate/store";
 import { usageOf } from "../normalise/usage.ts";
 import type { PriceList } from "../prices/price-list.ts";
 import { chargeOf, type SpanCharge, saveCharges, usageColumns } from "./charges.ts";
@@ -49,7 +49,12 @@ export async function insertSpans(writing: Writing, traces: Plan["traces"], pric
       return { trace, span, standing, charge: chargeOf(span, standing, prices) };
     }),
   );
-  const rows = entries.map(({ trace, span, standing, charge }) => ({
+  const copied = entries.every(({ span }) => span.rowid !== undefined);
+  if (copied) entries.sort((a, b) => Number(a.span.rowid) - Number(b.span.rowid));
+  const wanted = copied ? entries.map(({ span }) => Number(span.rowid)) : [];
+  const claimed = await claimRowids(writing.db, writing.backend, "spans", wanted);
+  const rows = entries.map(({ trace, span, standing, charge }, at) => ({
+    ...(copied && { id: claimed[at] }),
     trace_rowid: trace.id,
     trace_id: trace.traceId,
     project: trace.project,
