@@ -3,9 +3,7 @@ import type { Dialect, SqlCatalog } from "@spangate/sql";
 const dialectNames: Record<Dialect, string> = { sqlite: "SQLite", postgres: "PostgreSQL" };
 
 export const instructions =
-  "Spangate holds LLM traces (spans, latency, errors, tokens, cost), annotations, prompts, datasets, experiments and " +
-  "evaluations, and fronts other MCP servers. To answer a question about them, call run_program with a short " +
-  "TypeScript program that aggregates with SQL and returns only the answer.";
+  "Use run_program for LLM traces (latency, errors, tokens, cost), prompts, datasets, evals and connected MCP servers.";
 
 const MOST_SERVER_CHARACTERS = 160;
 
@@ -26,10 +24,9 @@ export function describeRunProgram({ dialect, tables }: SqlCatalog, servers: rea
     servers.length === 0
       ? ""
       : `\nOther MCP servers (${named.length > MOST_SERVER_CHARACTERS ? `${servers.length} of them` : named}): await mcp.server.tool(args).`;
-  return `Run a TypeScript program against LLM traces. Only what it returns (or logs) comes back, so aggregate inside. Tools are async globals that throw on failure. No imports, no network, no variables kept between runs.
+  return `Run a TypeScript program; only what it returns or logs comes back. Tools are async globals. No imports, network or state between runs.
 
-const { rows } = await executeSql("SELECT model, percentile(latency_ms, 95) AS p95 FROM spans WHERE project = ? AND span_kind = 'LLM' GROUP BY model", ["my-app"]);
-return rows;
+return (await executeSql("SELECT model, sum(cost_usd) AS usd FROM spans WHERE project = ? GROUP BY 1", ["app"])).rows
 
 SQL is read-only ${dialectNames[dialect]}, with percentile(x, 0..100), median(x), time_bucket('10 minutes', time). Times are UTC; compare with ISO text.
 ${columnsOf("spans", "id project trace_rowid trace_id span_id parent_id session_id name span_kind status_code status_message start_time end_time latency_ms model provider tool_name input output input_tokens output_tokens cached_tokens cost_usd attributes events")}
