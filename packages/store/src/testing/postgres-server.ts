@@ -1,5 +1,15 @@
 import { execFile, spawnSync } from "node:child_process";
-import { appendFileSync, chmodSync, chownSync, existsSync, globSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import {
+  appendFileSync,
+  chmodSync,
+  chownSync,
+  existsSync,
+  globSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+} from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
@@ -68,8 +78,8 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-export function serverFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "spangate-pg-"));
+export function serverFolder(parent = tmpdir()): string {
+  const folder = mkdtempSync(join(parent, "spangate-pg-"));
   if (serverUser) chownSync(folder, serverUser.uid, serverUser.gid);
   chmodSync(folder, 0o700);
   return folder;
@@ -78,17 +88,27 @@ export function serverFolder(): string {
 export interface PostgresServer extends AsyncDisposable {
   readonly url: string;
   readonly port: number;
+  /** The id of its first process, or undefined when it has stopped in order. */
+  pid(): number | undefined;
   /** Stops at once, as a crash would. */
   stop(): Promise<void>;
   start(): Promise<void>;
 }
 
-/** A throwaway server on loopback. With `replicaOf` it is a streaming replica; with `durable` it syncs its commits. */
-export async function startPostgres(
-  options: { readonly replicaOf?: PostgresServer; readonly durable?: boolean; readonly pgvector?: boolean } = {},
-): Promise<PostgresServer> {
+export interface PostgresOptions {
+  /** Makes it a streaming replica. */
+  readonly replicaOf?: PostgresServer;
+  /** Makes it sync its commits. */
+  readonly durable?: boolean;
+  readonly pgvector?: boolean;
+  /** The folder in which it makes its own. */
+  readonly under?: string;
+}
+
+/** A throwaway server on loopback. */
+export async function startPostgres(options: PostgresOptions = {}): Promise<PostgresServer> {
   const bin = await programs(options.pgvector ?? false);
-  const folder = serverFolder();
+  const folder = serverFolder(options.under);
   const data = join(folder, "data");
   const as = { ...serverUser, cwd: folder };
   const call = async (program: string, ...args: string[]): Promise<void> =>
@@ -118,6 +138,10 @@ export async function startPostgres(
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     port,
+    pid() {
+      const file = join(data, "postmaster.pid");
+      return existsSync(file) ? Number.parseInt(readFileSync(file, "utf8"), 10) : undefined;
+    },
     start,
     stop: () => call("pg_ctl", "-m", "immediate", "stop"),
     [Symbol.asyncDispose]: async () => remove(),
