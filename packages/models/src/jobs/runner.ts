@@ -58,6 +58,7 @@ interface InHand {
 const MOST_RUNNING_OF_A_KIND = 16;
 const MOST_CRASHES = 5;
 const REMOTE_POLL_MS = 200;
+const TIDY_MS = 60_000;
 
 export function startJobs(options: JobsOptions): Jobs {
   const { store, log, kinds, providers, takes, firesSchedules, limits = defaultLimits, leaseMs = 10_000 } = options;
@@ -174,7 +175,7 @@ export function startJobs(options: JobsOptions): Jobs {
   const timers = [
     setInterval(() => Promise.all([keepLeases.run(), takeJobs.run()]), leaseMs / 10).unref(),
     setInterval(fireSchedules.run, leaseMs / 2).unref(),
-    setInterval(tidy.run, leaseMs * 6).unref(),
+    setInterval(tidy.run, TIDY_MS).unref(),
   ];
   void fireSchedules.run().then(takeJobs.run);
 
