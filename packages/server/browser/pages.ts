@@ -17,4 +17,12 @@ document.querySelector("textarea")?.addEventListener("keydown", function (event)
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.form?.requestSubmit();
 });
 
-document.querySelector(".waterfall [aria-current]")?.scrollIntoView({ block: "nearest" });
+// In a narrow window the chosen span is below the waterfall, and so out of sight.
+const [chosen, detail] = [
+  document.querySelector<HTMLElement>(".waterfall [autofocus]"),
+  document.querySelector("#span"),
+];
+if (chosen && detail && detail.getBoundingClientRect().left < chosen.getBoundingClientRect().right) {
+  chosen.focus();
+  detail.scrollIntoView();
+}

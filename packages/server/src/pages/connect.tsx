@@ -105,11 +105,8 @@ export const connectPage: Page = async ({ app, surface, caller, c }) => {
       <Part title="Add it to a client">
         <Clients url={url} />
         <p class="muted">
-          Where Spangate is installed,{" "}
-          <code>
-            spangate setup --agent {clientNames.join("|")} --url {url}
-          </code>{" "}
-          edits the client's config for you.
+          Where Spangate is installed, <code>spangate setup --agent NAME --url {url}</code> edits the config for you.
+          The names are {clientNames.join(", ")}.
         </p>
       </Part>
       {caller.projects === null && (

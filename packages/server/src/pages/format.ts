@@ -22,6 +22,10 @@ export const count = known(plain.format);
 export const compact = known(short.format);
 export const percent = known((share) => `${rounded.format(share * 100)}%`);
 export const dollars = known((usd) => `$${(usd > 0 && usd < 0.1 ? rounded : money).format(usd)}`);
+/** For a column of small amounts, whose points should line up. */
+export const fineDollars = known((usd) => (usd > 0 && usd < 0.0001 ? "<$0.0001" : `$${usd.toFixed(4)}`));
+/** For an axis, whose round numbers would not be round in minutes. */
+export const seconds = known((ms) => (ms < 1000 ? `${short.format(ms)} ms` : `${short.format(ms / 1000)} s`));
 export const bytes = known((size) =>
   inUnits(size, [
     [1, "B"],

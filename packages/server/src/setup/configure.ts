@@ -43,11 +43,9 @@ function attempt<Value>(problem: string, step: () => Value): Value {
   try {
     return step();
   } catch (error) {
-    // A parser may go on to quote the line, which may hold a secret.
-    const [cause] = messageOf(error).split("\n");
     throw new ToolError(
       "invalid_input",
-      `${problem}: ${cause?.replace(/[.:]$/, "")}.`,
+      `${problem}: ${messageOf(error)}.`,
       "Mend it and run this again. It was not changed.",
     );
   }

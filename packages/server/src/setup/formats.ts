@@ -1,6 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import * as toml from "@decimalturn/toml-patch";
-import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import {
+  applyEdits,
+  createScanner,
+  type Edit,
+  findNodeAtLocation,
+  modify,
+  type Node,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import type { Entry } from "./clients.ts";
 
 export interface Format {
@@ -23,6 +34,28 @@ function* changes(before: unknown, after: unknown, path: string[]): Generator<[s
   else for (const key of Object.keys({ ...after, ...before })) yield* changes(before[key], after[key], [...path, key]);
 }
 
+function commaAfter(text: string, node: Node | undefined): Edit | undefined {
+  if (!node) return undefined;
+  const scanner = createScanner(text, true);
+  scanner.setPosition(node.offset + node.length);
+  scanner.scan();
+  const offset = scanner.getTokenOffset();
+  return text[offset] === "," ? { offset, length: 1, content: "" } : undefined;
+}
+
+/** The library's own removal also takes the comments between a key and its neighbour. */
+function removal(text: string, path: string[]): Edit[] {
+  const root = parseTree(text);
+  const property = root && findNodeAtLocation(root, path)?.parent;
+  if (!property) return [];
+  const siblings = property.parent?.children ?? [];
+  const comma = commaAfter(text, property) ?? commaAfter(text, siblings[siblings.indexOf(property) - 1]);
+  const end = property.offset + property.length;
+  const endsItsLine = /^,?[ \t]*\r?\n/.test(text.slice(end));
+  const offset = endsItsLine ? text.slice(0, property.offset).trimEnd().length : property.offset;
+  return [{ offset, length: end - offset, content: "" }, ...(comma ? [comma] : [])];
+}
+
 export const jsonFormat: Format = {
   name: "JSON",
   parse(text) {
@@ -41,9 +74,10 @@ export const jsonFormat: Format = {
       // A key added last would come between the one before it and the comment on that one's line.
       getInsertionIndex: (keys: string[]) => (keys[0] === "$schema" ? 1 : 0),
     };
-    const start = text.trim() === "" ? `{}${eol}` : text;
+    const start = parseTree(text) ? text : `${text.trimEnd()}${eol}{}${eol}`.trimStart();
     return changes(before, after, []).reduce(
-      (edited, [path, value]) => applyEdits(edited, modify(edited, path, value, options)),
+      (edited, [path, value]) =>
+        applyEdits(edited, value === undefined ? removal(edited, path) : modify(edited, path, value, options)),
       start,
     );
   },
@@ -51,6 +85,13 @@ export const jsonFormat: Format = {
 
 export const tomlFormat: Format = {
   name: "TOML",
-  parse: (text) => structuredClone(toml.parse(text)),
+  parse(text) {
+    try {
+      return structuredClone(toml.parse(text));
+    } catch (error) {
+      // The parser's message quotes the line, which may hold a secret.
+      throw new Error(`there is a mistake on line ${(error as { line?: number }).line ?? "unknown"}`);
+    }
+  },
   edit: (text, _before, after) => toml.patch(text, after, { inlineTableStart: 2, newLine: lineEnding(text) }),
 };

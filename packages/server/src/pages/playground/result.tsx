@@ -19,7 +19,7 @@ interface Grid {
   readonly rows: readonly Row[];
 }
 
-const tones: readonly Tone[] = ["accent", "violet", "teal", "warn", "good", "bad"];
+const tones: readonly Tone[] = ["accent", "warn", "good", "violet", "bad", "plain"];
 
 const isRow = (value: unknown): value is Row => typeof value === "object" && value !== null && !Array.isArray(value);
 const timeOf = (value: unknown): number =>

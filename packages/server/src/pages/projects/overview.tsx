@@ -1,4 +1,4 @@
-import { compact, count, dollars, duration, moment, plural } from "../format.ts";
+import { compact, count, dollars, duration, fineDollars, moment, plural, seconds } from "../format.ts";
 import type { Html } from "../layout.tsx";
 import { Pairs, type Tone } from "../parts/blocks.tsx";
 import { Table } from "../parts/table.tsx";
@@ -50,8 +50,8 @@ export function Overview({
           {...period}
           title="Latency"
           note="of whole traces"
-          series={[series("95th percentile", "p95", "violet"), series("median", "p50", "accent")]}
-          format={duration}
+          series={[series("95th percentile", "p95", "warn"), series("median", "p50", "accent")]}
+          format={seconds}
         />
         <TimeChart
           {...period}
@@ -101,7 +101,7 @@ export function Overview({
             { title: "95th percentile", look: "number", cell: (step) => duration(step.p95) },
             { title: "Failed spans", look: "number", cell: (step) => count(step.errors) },
             !attached && { title: "Tokens", look: "number", cell: (step) => count(step.tokens) },
-            !attached && { title: "Cost", look: "number", cell: (step) => dollars(step.cost) },
+            !attached && { title: "Cost", look: "number", cell: (step) => fineDollars(step.cost) },
           ]}
         />
       </details>

@@ -1,5 +1,5 @@
 import { publicError } from "@spangate/core";
-import { count, dollars, duration, link, moment, plural } from "../format.ts";
+import { count, duration, fineDollars, link, moment, plural } from "../format.ts";
 import type { Html } from "../layout.tsx";
 import { Badge, Choices, Empty, Failure, Heading, Pager, Part } from "../parts/blocks.tsx";
 import { Table } from "../parts/table.tsx";
@@ -83,7 +83,7 @@ async function traceList({ app, call, query }: Visit, name: string, period: Peri
               { title: "Spans", look: "number", cell: (trace) => count(trace.span_count) },
               { title: "Latency", look: "number", cell: (trace) => duration(trace.latency_ms) },
               priced && { title: "Tokens", look: "number", cell: (trace) => count(tokensOf(trace)) },
-              priced && { title: "Cost", look: "number", cell: (trace) => dollars(trace.cost_usd) },
+              priced && { title: "Cost", look: "number", cell: (trace) => fineDollars(trace.cost_usd) },
             ]}
           />
         )}

@@ -6,6 +6,8 @@ export interface Message {
   readonly text: string;
 }
 
+const bodyKeys = ["content", "contents", "parts", "tool_calls"];
+
 const at = (value: unknown, key: string): unknown =>
   typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined;
 
@@ -28,8 +30,10 @@ function partText(wrapped: unknown): string {
 function toMessage(wrapped: unknown): Message | undefined {
   const message = at(wrapped, "message") ?? wrapped;
   const role = at(message, "role");
-  if (typeof role !== "string") return undefined;
-  const parts = ["content", "contents", "parts", "tool_calls"].flatMap((key) => at(message, key) ?? []);
+  // A list of records that happen to have a role, as a tool may return, is not a conversation.
+  if (typeof role !== "string" || (message === wrapped && bodyKeys.every((key) => at(message, key) === undefined)))
+    return undefined;
+  const parts = bodyKeys.flatMap((key) => at(message, key) ?? []);
   return { role, text: parts.length > 0 ? parts.map(partText).join("\n\n") : asText(message, 2) };
 }
 

@@ -75,7 +75,12 @@ export const tracePage: Page = async ({ app, c, call, query: { project, id, curs
       />
       <div class="trace columns">
         <div class="stack">
-          <Waterfall spans={spans} chosen={chosen.span_id} hrefOf={(span) => here({ cursor, span: span.span_id })} />
+          <Waterfall
+            spans={spans}
+            chosen={chosen.span_id}
+            focus={asked !== undefined}
+            hrefOf={(span) => here({ cursor, span: span.span_id })}
+          />
           <Pager first={cursor && here({})} next={nextCursor && here({ cursor: nextCursor })} />
         </div>
         <SpanDetail span={chosen} />

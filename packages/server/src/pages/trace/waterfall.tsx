@@ -28,10 +28,13 @@ export function extentOf(spans: readonly Span[]): { start: number; length: numbe
 export function Waterfall({
   spans,
   chosen,
+  focus,
   hrefOf,
 }: {
   spans: readonly Span[];
   chosen: string;
+  /** Puts the keyboard back on the chosen span, after the page load that choosing it took. */
+  focus: boolean;
   hrefOf(span: Span): string;
 }): Html {
   const { start, length } = extentOf(spans);
@@ -49,7 +52,11 @@ export function Waterfall({
       {[...inTreeOrder(spans)].map(([span, depth]) => {
         const failed = span.status_code === "ERROR";
         return (
-          <a href={hrefOf(span)} aria-current={span.span_id === chosen ? "true" : undefined}>
+          <a
+            href={hrefOf(span)}
+            autofocus={focus && span.span_id === chosen}
+            aria-current={span.span_id === chosen ? "true" : undefined}
+          >
             <span class="name">
               {Array.from({ length: Math.min(depth, MOST_INDENTS) }, () => (
                 <i />
