@@ -1,12 +1,12 @@
-import { type ErrorCode, publicError, ToolError } from "@spangate/core";
+import { publicError, ToolError } from "@spangate/core";
 import { Hono } from "hono";
-import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { App } from "../app.ts";
 import { artifactRoutes } from "../artifacts/routes.ts";
 import { authenticate, isOtlp } from "../auth/authenticate.ts";
 import { oauthRoutes } from "../auth/oauth/routes.ts";
 import { oauthServers } from "../auth/oauth/servers.ts";
 import { signInRoutes } from "../auth/sign-in.ts";
+import { statusOf } from "../http-status.ts";
 import { mcpRoutes } from "../mcp/http.ts";
 import type { Surface } from "../mcp/surfaces.ts";
 import { failureOf } from "../otlp/failure.ts";
@@ -21,22 +21,13 @@ import { metricsText } from "./metrics.ts";
 import { readJson } from "./read-json.ts";
 import { checkHost, checkOrigin, type Site } from "./site.ts";
 
-const statusOf: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
-  forbidden: 403,
-  not_found: 404,
-  conflict: 409,
-  limit: 413,
-  internal: 500,
-  unavailable: 503,
-};
-
 export function createRoutes(app: App, surface: Surface, site: Site): Hono<ServerEnv> {
   const routes = new Hono<ServerEnv>();
   routes.onError((thrown, c) => {
     const error = publicError(thrown, app.log);
     if (isOtlp(c) && error.code !== "not_found") return otlpFailure(c, failureOf(error, app.log));
     if (error.code === "unavailable") c.header("retry-after", "1");
-    return c.json({ ok: false, error, logs: [] }, statusOf[error.code] ?? 400);
+    return c.json({ ok: false, error, logs: [] }, statusOf(error));
   });
   routes.notFound((c) => {
     throw new ToolError(

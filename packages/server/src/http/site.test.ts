@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import {
   keyHeaders,
   postForm,
+  postJson,
   spawnServer,
   startTestServer,
   testHome,
@@ -45,11 +46,14 @@ test.each([
   expect(() => describeSite({ host: "127.0.0.1", publicUrl })).toThrow("--public-url");
 });
 
-test("serve on every address needs a key, also from loopback", async () => {
+test("serve on every address needs a key or a sign-in, also from loopback", async () => {
   await using home = await testHome();
   await using server = await spawnServer(home, ["--host", "0.0.0.0"]);
   expect(server.url).toContain("127.0.0.1");
   expect(await statusWith(server, {})).toBe(401);
+  // The built server loads its OAuth library here.
+  const client = await postJson(`${server.url}/oauth/register`, { redirect_uris: ["http://localhost/callback"] });
+  expect(client).toHaveProperty("client_id");
 });
 
 test("a proxy in front of a server with auth off is refused", async () => {

@@ -19,6 +19,7 @@ import { errorText, present } from "../runs/present.ts";
 import type { EndedRun, OpenRun, RunState } from "../runs/runs.ts";
 import { version } from "../version.ts";
 import { approvalForm, decisionOf } from "./elicitation.ts";
+import { emptyCapabilities, serveEmptyLists } from "./empty-lists.ts";
 import type { Surface } from "./surfaces.ts";
 
 export interface Connection {
@@ -36,11 +37,12 @@ export function createMcpServer(connection: Connection): Server {
   const server = new Server(
     { name: "spangate", version },
     {
-      capabilities: { tools: {} },
+      capabilities: { tools: {}, ...emptyCapabilities },
       instructions: surface.instructions,
       inputRequired: { maxRounds: app.limits.programCalls, roundTimeoutMs: app.limits.approvalTimeoutMs },
     },
   );
+  serveEmptyLists(server);
   server.setRequestHandler("tools/list", async () => ({ tools: await surface.list(caller) }));
   server.setRequestHandler("tools/call", async (request, context) => {
     const progress = reportProgress(context);

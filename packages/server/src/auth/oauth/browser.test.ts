@@ -11,7 +11,9 @@ import { runCli, startTestServer, testPassword, testUser } from "../../testing/i
 /** What an application keeps for the SDK. */
 function memoryProvider(redirectUrl) {
   const kept = {};
-  const keep = (name) => (value) => void (kept[name] = value);
+  const keep = (name) => (value) => {
+    kept[name] = value;
+  };
   return {
     kept,
     redirectUrl,

@@ -29,7 +29,11 @@ export function serveCommand(program: Command): void {
       const { listen } = await import("../../http/listen.ts");
       await using listener = await listen(app, options);
       const grpc = listener.grpcPort ? `, OTLP/gRPC on port ${listener.grpcPort}` : "";
-      console.log(`Spangate is listening on ${listener.url} (MCP at /mcp, OTLP at /v1/traces${grpc})`);
+      const beyond =
+        new URL(listener.url).hostname === "127.0.0.1" && options.host !== "127.0.0.1"
+          ? " and every other address"
+          : "";
+      console.log(`Spangate is listening on ${listener.url}${beyond} (MCP at /mcp, OTLP at /v1/traces${grpc})`);
       if (listener.authOn) console.log(await authAdvice(app));
       else if (options.tour) await (await import("../tour.ts")).tour(listener.url);
       await untilAborted(stop);
