@@ -9,6 +9,7 @@ import { surfaces } from "../mcp/surfaces.ts";
 import { type GrpcServer, startGrpc } from "../otlp/grpc.ts";
 import { createRoutes } from "./routes.ts";
 import { describeSite, type Site, type SiteOptions } from "./site.ts";
+import { dropStalledClients, STALL_MS } from "./stalls.ts";
 
 export interface ListenOptions extends SiteOptions {
   readonly port: number;
@@ -33,6 +34,7 @@ export async function listen(app: App, options: ListenOptions): Promise<Listener
   const routes = createRoutes(app, surfaces[mode](app), site);
   // Idle connections outlast a load balancer's, so that it never sends a request down one that is closing.
   const server = createServer({ keepAliveTimeout: 75_000 }, getRequestListener(routes.fetch));
+  dropStalledClients(server, STALL_MS);
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
     throw cannotListen(host, port, "--port", error);
   });

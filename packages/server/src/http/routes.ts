@@ -18,7 +18,7 @@ import { runOrResume } from "../runs/run-input.ts";
 import type { RunState } from "../runs/runs.ts";
 import type { ServerEnv } from "./env.ts";
 import { metricsText } from "./metrics.ts";
-import { readJson } from "./read-json.ts";
+import { createJsonReader } from "./read-json.ts";
 import { checkHost, checkOrigin, type Site } from "./site.ts";
 
 export function createRoutes(app: App, surface: Surface, site: Site): Hono<ServerEnv> {
@@ -50,7 +50,8 @@ export function createRoutes(app: App, surface: Surface, site: Site): Hono<Serve
   routes.route("/", assetRoutes());
 
   routes.use(authenticate(app, site, oauth));
-  routes.route("/", mcpRoutes(app, surface));
+  const readJson = createJsonReader(app.limits);
+  routes.route("/", mcpRoutes(app, surface, readJson));
   routes.route("/", otlpRoutes(app));
   routes.get("/metrics", (c) => {
     if (c.get("caller").projects !== null)
@@ -67,12 +68,12 @@ export function createRoutes(app: App, surface: Surface, site: Site): Hono<Serve
     return new Response(body, { headers: { "content-type": "application/json" } });
   };
   routes.post("/api/run", async (c) => {
-    const body = await readJson(c, app.limits);
+    const body = await readJson(c, "program");
     if (body === undefined) throw new ToolError("invalid_input", "The body is not JSON.", 'Send {"code": "return 1"}.');
     return reply(await runOrResume(app, body, "http", c.get("caller"), c.req.raw.signal));
   });
   routes.post("/api/tools/:name", async (c) => {
-    const input = await readJson(c, app.limits);
+    const input = await readJson(c, "file");
     if (input === undefined)
       throw new ToolError("invalid_input", "The body is not JSON.", "Send the tool's arguments as an object, or {}.");
     const name = c.req.param("name");

@@ -13,7 +13,7 @@ import { Hono } from "hono";
 import { z } from "zod";
 import type { App } from "../app.ts";
 import type { ServerEnv } from "../http/env.ts";
-import { readJson } from "../http/read-json.ts";
+import type { ReadJson } from "../http/read-json.ts";
 import { type Approval, decide } from "../runs/approvals.ts";
 import { approvalForm, decisionOf } from "./elicitation.ts";
 import { createMcpServer, showsForms } from "./server.ts";
@@ -39,7 +39,7 @@ const approvalAnswer = z.object({
  * So they get an `Mcp-Session-Id` that is just a label: it carries that one fact, and tells their request ids apart.
  * Nothing is stored under it, so it is good on any replica and after any restart.
  */
-export function mcpRoutes(app: App, surface: Surface): Hono<ServerEnv> {
+export function mcpRoutes(app: App, surface: Surface, readJson: ReadJson): Hono<ServerEnv> {
   const handler = createMcpHandler(({ authInfo }) =>
     createMcpServer({ app, surface, caller: authInfo?.extra?.caller as Caller }),
   );
@@ -82,7 +82,7 @@ export function mcpRoutes(app: App, surface: Surface): Hono<ServerEnv> {
     if (c.req.method !== "POST" || !isJsonContentType(c.req.header("content-type")))
       return handler.fetch(c.req.raw, { authInfo });
 
-    const body = await readJson(c, app.limits);
+    const body = await readJson(c, surface.mode === "code" ? "program" : "file");
     if (body === undefined)
       return c.json({ jsonrpc: "2.0", id: null, error: { code: -32700, message: "The body is not JSON." } }, 400);
     const label = c.req.header("mcp-session-id");

@@ -122,7 +122,12 @@ function openResult({ id, approval }: OpenRun, { resumeTool }: Surface): CallToo
 async function endedResult({ id, outcome }: EndedRun, { app, surface, caller }: Connection): Promise<CallToolResult> {
   const { text, images, isError } = await present(outcome, {
     budgetBytes: surface.budgetBytes,
-    keep: (json) => keepResult(app.store, json, caller, app.limits),
+    // The run is over, and an error in place of its value would have the caller make its writes again.
+    keep: (json) =>
+      keepResult(app.store, json, caller, app.limits).catch((err) => {
+        app.log.warn({ err, run: id }, "a large result could not be stored");
+        return undefined;
+      }),
   });
   app.audit.recordShown(id, Buffer.byteLength(text));
   const content = [{ type: "text" as const, text }, ...images];

@@ -2,6 +2,7 @@ import type { Caller, Limits, Log } from "@spangate/core";
 import type { RunOutcome } from "@spangate/sandbox";
 import { type Database, insertMany, type Store, time } from "@spangate/store";
 import type { Insertable, Kysely } from "kysely";
+import { createAuditQueue, type Queued } from "./audit-queue.ts";
 
 export interface AuditedRun {
   readonly id: string;
@@ -20,21 +21,30 @@ export interface Audit {
   stats(): Record<string, number>;
 }
 
-interface Entry {
+interface Rows {
   readonly run: Insertable<Database["program_runs"]>;
   readonly calls: Insertable<Database["program_calls"]>[];
 }
 
+type Entry = Rows & Queued;
+
 const FLUSH_AFTER_MS = 200;
-const FLUSH_AT_RUNS = 200;
-/** What is held while the database is away, before the oldest records are given up. */
-const MOST_WAITING_RUNS = 2000;
+const RETRY_AFTER_MS = 1000;
+const FLUSH_AT_BYTES = 256 * 1024;
+/** What is held while the database is away, before records are given up. */
+const MOST_WAITING_BYTES = 32 * 1024 * 1024;
+/** About the memory of a row, apart from its long text. */
+const ROW_BYTES = 600;
 const MOST_READS_A_RUN = 1000;
 
 /** PostgreSQL's text cannot hold NUL. */
 const storable = (text: string): string => text.replaceAll("\0", "\ufffd");
 
-function toEntry({ id, startedAt, caller, via, code, outcome }: AuditedRun, limits: Limits): Entry {
+/** A copy, since a slice would keep the whole text alive. */
+const firstOf = (text: string, length: number): string =>
+  text.length <= length ? text : Buffer.from(text.slice(0, length)).toString();
+
+function toRows({ id, startedAt, caller, via, code, outcome }: AuditedRun, limits: Limits): Rows {
   const error = outcome.ok ? undefined : outcome.error;
   return {
     run: {
@@ -42,7 +52,7 @@ function toEntry({ id, startedAt, caller, via, code, outcome }: AuditedRun, limi
       caller_id: caller.id,
       caller: caller.name,
       via,
-      code: storable(code.slice(0, limits.programBytes)),
+      code: storable(firstOf(code, limits.programBytes)),
       outcome: error ? "error" : "ok",
       error_code: error?.code ?? null,
       error_message: error ? storable(error.message.slice(0, 2000)) : null,
@@ -72,6 +82,18 @@ function toEntry({ id, startedAt, caller, via, code, outcome }: AuditedRun, limi
   };
 }
 
+function toEntry(audited: AuditedRun, limits: Limits): Entry {
+  const { run, calls } = toRows(audited, limits);
+  const texts = [run.code + (run.error_message ?? ""), ...calls.map(({ input }) => input)];
+  return {
+    id: audited.id,
+    run,
+    calls,
+    bytes: texts.reduce((sum, text) => sum + ROW_BYTES + text.length, 0),
+    wrote: calls.some(({ effect, outcome }) => effect && effect !== "read" && outcome !== "not_started"),
+  };
+}
+
 export function createAudit(store: Store, limits: Limits, log: Log): Audit {
   const counts = {
     okTotal: 0,
@@ -80,20 +102,23 @@ export function createAudit(store: Store, limits: Limits, log: Log): Audit {
     secondsTotal: 0,
     fetchedBytesTotal: 0,
     shownBytesTotal: 0,
+    unauditedTotal: 0,
   };
   const pruneEvery = Math.min(1000, Math.ceil(limits.auditRuns / 10));
   let sincePrune = pruneEvery;
-  let waiting = new Map<string, Entry>();
+  const waiting = createAuditQueue<Entry>(MOST_WAITING_BYTES);
   let shownLater = new Map<string, number>();
   let timer: NodeJS.Timeout | undefined;
   let writing = Promise.resolve();
+  let nextWrite: Promise<void> | undefined;
+  let isFailing = false;
 
-  async function write(durable: boolean): Promise<void> {
-    const [entries, shown] = [waiting, shownLater];
-    if (entries.size + shown.size === 0) return;
-    [waiting, shownLater] = [new Map(), new Map()];
+  async function write(): Promise<void> {
+    nextWrite = undefined;
+    const [batch, shown] = [waiting.takeAll(), shownLater];
+    if (batch.length + shown.size === 0) return;
+    shownLater = new Map();
     const insert = async (trx: Kysely<Database>): Promise<void> => {
-      const batch = [...entries.values()];
       // A commit whose reply was lost is sent again.
       await insertMany(
         trx,
@@ -109,47 +134,52 @@ export function createAudit(store: Store, limits: Limits, log: Log): Audit {
       );
       for (const [id, bytes_shown] of shown)
         await trx.updateTable("program_runs").set({ bytes_shown }).where("id", "=", id).execute();
-      sincePrune += entries.size;
+      sincePrune += batch.length;
       if (sincePrune < pruneEvery) return;
       sincePrune = 0;
       await prune(trx, limits.auditRuns);
     };
     try {
-      await (durable ? store.state.transaction().execute(insert) : store.withoutDiskWait(insert));
+      await (batch.some(({ wrote }) => wrote)
+        ? store.state.transaction().execute(insert)
+        : store.withoutDiskWait(insert));
+      isFailing = false;
     } catch (error) {
-      const all = [...entries, ...waiting];
-      waiting = new Map(all.slice(-MOST_WAITING_RUNS));
+      isFailing = true;
+      counts.unauditedTotal += waiting.add([...batch, ...waiting.takeAll()]);
       log.warn(
-        { err: error, waiting: waiting.size, dropped: all.length - waiting.size },
+        { err: error, waiting: waiting.size().runs, dropped: counts.unauditedTotal },
         "the audit trail could not be written",
       );
+      flushSoon();
     }
   }
 
-  function flush(durable = false): Promise<void> {
+  /** Callers share the next write, or each would wait out every failure ahead of it. */
+  function flush(): Promise<void> {
     clearTimeout(timer);
     timer = undefined;
-    writing = writing.then(() => write(durable));
+    nextWrite ??= writing.then(write);
+    writing = nextWrite;
     return writing;
   }
 
   function flushSoon(): void {
-    timer ??= setTimeout(flush, FLUSH_AFTER_MS).unref();
+    timer ??= setTimeout(flush, isFailing ? RETRY_AFTER_MS : FLUSH_AFTER_MS).unref();
   }
 
   return {
-    flush: () => flush(),
-    stats: () => ({ ...counts, waitingForAudit: waiting.size }),
+    flush,
+    stats: () => ({ ...counts, waitingForAudit: waiting.size().runs }),
     async record(run) {
       const entry = toEntry(run, limits);
       counts[run.outcome.ok ? "okTotal" : "failedTotal"]++;
       counts.callsTotal += entry.run.call_count;
       counts.secondsTotal += entry.run.latency_ms / 1000;
       counts.fetchedBytesTotal += entry.run.bytes_fetched;
-      if (waiting.size === FLUSH_AT_RUNS) setImmediate(flush);
-      waiting.set(run.id, entry);
-      if (entry.calls.some(({ effect, outcome }) => effect && effect !== "read" && outcome !== "not_started"))
-        await flush(true);
+      counts.unauditedTotal += waiting.add([entry]);
+      if (entry.wrote) await flush();
+      else if (!isFailing && waiting.size().bytes >= FLUSH_AT_BYTES) setImmediate(flush);
       else flushSoon();
     },
     recordShown(runId, bytes) {

@@ -1,11 +1,6 @@
 import type { CallRecord, ProgramError, RunOutcome } from "@spangate/sandbox";
+import { type Image, takeImages } from "./images.ts";
 import { preview } from "./preview.ts";
-
-export interface Image {
-  readonly type: "image";
-  readonly data: string;
-  readonly mimeType: string;
-}
 
 /** What the model sees of a run. */
 export interface Presentation {
@@ -16,8 +11,8 @@ export interface Presentation {
 
 export interface Presenter {
   readonly budgetBytes: number;
-  /** Keeps JSON text for `loadResult`, and gives its handle. */
-  keep(json: string): Promise<string>;
+  /** Keeps JSON text for `loadResult`, and gives its handle, or nothing if it cannot be stored now. */
+  keep(json: string): Promise<string | undefined>;
 }
 
 const size = (text: string): number => Buffer.byteLength(text);
@@ -90,17 +85,18 @@ function writesText(calls: readonly CallRecord[]): string {
 
 async function largeValueText(json: string, budgetBytes: number, { keep }: Presenter): Promise<string> {
   const handle = await keep(json);
-  const hint = `Too large to show, and "…" marks each cut. In a program, await loadResult({handle: '${handle}'}) gives the whole value.`;
+  const rest = handle
+    ? `In a program, await loadResult({handle: '${handle}'}) gives the whole value.`
+    : "The run succeeded, but its value could not be stored for loadResult.";
+  const hint = `Too large to show, and "…" marks each cut. ${rest}`;
   const start = `${JSON.stringify({ truncated: true, handle, bytes: size(json), hint }).slice(0, -1)},"preview":`;
-  return `${start}${preview(JSON.parse(json), budgetBytes - size(start) - 1)}}`;
+  return `${start}${preview(json, budgetBytes - size(start) - 1)}}`;
 }
 
 async function largeLogsText(logs: readonly string[], budgetBytes: number, { keep }: Presenter): Promise<string> {
   const handle = await keep(JSON.stringify(logs));
-  return cutText(
-    `\n\nLogs (${logs.length} entries, cut here; loadResult({handle: '${handle}'}) has them):\n${logs.join("\n")}`,
-    budgetBytes,
-  );
+  const rest = handle ? `; loadResult({handle: '${handle}'}) has them` : "";
+  return cutText(`\n\nLogs (${logs.length} entries, cut here${rest}):\n${logs.join("\n")}`, budgetBytes);
 }
 
 function cutText(text: string, budgetBytes: number): string {
@@ -111,30 +107,4 @@ function cutText(text: string, budgetBytes: number): string {
     new Uint8Array(Math.max(0, Math.floor(budgetBytes) - size(mark))),
   );
   return text.slice(0, read) + mark;
-}
-
-const MOST_IMAGES = 10;
-
-function isImage(value: unknown): value is Image {
-  const { type, data, mimeType } = (value ?? {}) as Partial<Record<keyof Image, unknown>>;
-  return (
-    type === "image" &&
-    typeof mimeType === "string" &&
-    mimeType.startsWith("image/") &&
-    typeof data === "string" &&
-    data.length % 4 === 0 &&
-    /^[A-Za-z0-9+/]+={0,2}$/.test(data)
-  );
-}
-
-/** Moves images out of a value, so that the model sees pictures and not base64. */
-export function takeImages(json: string | undefined): { json: string | undefined; images: Image[] } {
-  const images: Image[] = [];
-  if (!json?.includes('"type":"image"')) return { json, images };
-  const rest = JSON.stringify(JSON.parse(json), (_key, value: unknown) => {
-    if (!isImage(value) || images.length === MOST_IMAGES) return value;
-    images.push({ type: "image", data: value.data, mimeType: value.mimeType });
-    return { ...value, data: `(attached as image ${images.length})` };
-  });
-  return { json: rest, images };
 }

@@ -106,7 +106,7 @@ test("any value's preview is JSON within the budget, and is the value itself whe
       fc.jsonValue({ stringUnit: "binary", depthSize: "large" }),
       fc.integer({ min: 20, max: 2000 }),
       (value, budget) => {
-        const text = preview(value, budget);
+        const text = preview(JSON.stringify(value), budget);
         expect(Buffer.byteLength(text)).toBeLessThanOrEqual(budget);
         if (!text.includes("…")) expect(text).toBe(JSON.stringify(value));
         expect(() => JSON.parse(text)).not.toThrow();

@@ -1,5 +1,5 @@
 import { randomUUIDv7 } from "node:crypto";
-import type { ApprovalRequest, Caller, Limits, Log } from "@spangate/core";
+import type { ApprovalRequest, Caller, ErrorBody, Limits, Log } from "@spangate/core";
 import type { CallRecord, RunOutcome } from "@spangate/sandbox";
 import type { Store } from "@spangate/store";
 import type { Approval } from "./approvals.ts";
@@ -51,6 +51,12 @@ export interface Runs {
   close(graceMs: number): Promise<void>;
 }
 
+const SHUT_DOWN: ErrorBody = {
+  code: "unavailable",
+  message: "The server shut down before the run ended.",
+  hint: "Check which writes were made, then run it again.",
+};
+
 export function createRuns(store: Store, audit: Audit, limits: Limits, log: Log): Runs {
   const live = new Map<AbortController, { readonly done: Promise<void>; isPaused(): boolean }>();
 
@@ -86,7 +92,9 @@ export function createRuns(store: Store, audit: Audit, limits: Limits, log: Log)
     const run = async (): Promise<void> => {
       // Records wait in memory for a moment, but a program that reads them should find the last run there.
       if (/program_(runs|calls)/i.test(order.code)) await audit.flush();
-      const outcome = await order.work(controls);
+      const worked = await order.work(controls);
+      const wasCut = !worked.ok && worked.error.code === "cancelled" && controller.signal.reason === SHUT_DOWN;
+      const outcome = wasCut ? { ...worked, error: SHUT_DOWN } : worked;
       await audit.record({ id, startedAt, caller: order.caller, via: order.via, code: order.code, outcome });
       await held?.end(outcome);
       reply.resolve({ state: "ended", id, outcome });
@@ -109,12 +117,12 @@ export function createRuns(store: Store, audit: Audit, limits: Limits, log: Log)
     start,
     resume: (handle, caller, signal) => awaitHeldRun(store, handle, caller, signal),
     async close(graceMs) {
-      for (const [controller, run] of live) if (run.isPaused()) controller.abort();
-      const deadline = setTimeout(() => {
-        for (const controller of live.keys()) controller.abort();
-      }, graceMs);
+      for (const [controller, run] of live) if (run.isPaused()) controller.abort(SHUT_DOWN);
+      // It outlives this call, for a request that was still arriving.
+      setTimeout(() => {
+        for (const controller of live.keys()) controller.abort(SHUT_DOWN);
+      }, graceMs).unref();
       await Promise.all(Array.from(live.values(), (run) => run.done));
-      clearTimeout(deadline);
     },
   };
 }

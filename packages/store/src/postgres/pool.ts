@@ -22,8 +22,8 @@ const parsers = new Map<number, (text: string) => unknown>([
   [builtins.JSONB, parseJson],
 ]);
 
-/** Connection faults, shutdowns, a server that is full, and a primary that has become a standby. */
-const outageStates = /^(08|57P0|53300|25006)/;
+/** Connection faults, shutdowns, a server or disk that is full, and a primary that has become a standby. */
+const outageStates = /^(08|57P0|53100|53300|25006)/;
 
 /** Turns the loss of the database into an error that tells the caller to try again. */
 export function asOutage(error: unknown): ToolError | undefined {

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import type { Limits } from "@spangate/core";
+import { type Limits, ToolError } from "@spangate/core";
 import { type Engine, failureError, type Reach, type Running, type Statement } from "../query/engine.ts";
 import { type Frame, frameKinds, outOfMemory, type WorkerFailure } from "./frames.ts";
 import { QueryProcess } from "./query-process.ts";
@@ -118,7 +118,7 @@ export class SqliteEngine implements Engine {
       memoryMb: 0,
       process: new QueryProcess(
         { path: this.#path, reach: this.#reach, memoryMb, parentPid: process.pid },
-        { frame: (frame) => this.#answered(worker, frame), exit: (stderr) => this.#exited(worker, stderr) },
+        { frame: (frame) => this.#answered(worker, frame), exit: (...how) => this.#exited(worker, ...how) },
       ),
     };
     this.#workers.add(worker);
@@ -144,15 +144,15 @@ export class SqliteEngine implements Engine {
     this.#dispatch();
   }
 
-  #exited(worker: Worker, stderr: string): void {
+  #exited(worker: Worker, stderr: string, signal: NodeJS.Signals | null): void {
     if (!this.#workers.delete(worker)) return;
     // A worker that cannot start fails a statement, or the queue would start workers for ever.
     const job = worker.ready ? worker.job : this.#queue.shift();
-    job?.reject(
-      stderr.includes(outOfMemory) || stderr.includes("out of memory")
-        ? failureError("memory", stderr, this.#limits)
-        : new Error(`The query worker ended: ${stderr}`),
-    );
+    if (stderr.includes(outOfMemory) || stderr.includes("out of memory"))
+      job?.reject(failureError("memory", stderr, this.#limits));
+    else if (signal === "SIGKILL" || signal === "SIGTERM")
+      job?.reject(new ToolError("unavailable", "The statement's worker was killed.", "Run it again."));
+    else job?.reject(new Error(`The query worker ended: ${stderr}`));
     this.#dispatch();
   }
 }

@@ -6,7 +6,7 @@ import { encodeFrame, type Frame, frameKinds, frameReader, type WorkerSetup } fr
 export interface ProcessEvents {
   frame(frame: Frame): void;
   /** With what the process wrote to stderr. */
-  exit(stderr: string): void;
+  exit(stderr: string, signal: NodeJS.Signals | null): void;
 }
 
 /** One query worker. It never keeps this process alive: a statement in flight does so by its deadline. */
@@ -36,7 +36,9 @@ export class QueryProcess {
         stderr += error.message;
       });
     }
-    this.#exited = new Promise((resolve) => child.once("close", () => resolve(events.exit(stderr))));
+    this.#exited = new Promise((resolve) =>
+      child.once("close", (_code, signal) => resolve(events.exit(stderr, signal))),
+    );
     this.#hold("unref");
     this.send(setup);
   }

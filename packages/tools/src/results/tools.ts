@@ -47,7 +47,7 @@ const loadResult = defineTool({
     if (row) return new JsonText(row.value);
     throw new ToolError(
       "not_found",
-      `No result has the handle ${handle}, or it has expired.`,
+      `No result has the handle ${handle}, or it has expired (limits.storedResultsMs) or made room for newer ones (limits.storedResultsBytes).`,
       "Run the program that made it again.",
     );
   },

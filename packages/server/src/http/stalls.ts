@@ -1,0 +1,15 @@
+import type { Server } from "node:http";
+
+/** A client that sends or reads nothing for this long holds memory that others need. */
+export const STALL_MS = 20_000;
+
+/** Drops a client that stops in the middle of its request, or stops reading its reply. One that waits for a run stays. */
+export function dropStalledClients(server: Server, stallMs: number): void {
+  server.timeout = stallMs;
+  server.on("request", (request, response) => {
+    // Without a listener, Node drops every quiet connection.
+    response.on("timeout", () => {
+      if (!request.complete || request.socket.writableLength > 0) request.socket.destroy();
+    });
+  });
+}
