@@ -35,7 +35,8 @@ const keptFields =
  * RFC 7591 lets a server replace what it is sent, so each field that is not kept takes its value from `clientDefaults`.
  */
 function trimRegistration(metadata: ClientMetadata): void {
-  for (const field of Object.keys(metadata)) if (!keptFields.test(field)) delete metadata[field];
+  for (const [field, value] of Object.entries(metadata))
+    if (value === null || !keptFields.test(field)) delete metadata[field];
   if (Buffer.byteLength(JSON.stringify(metadata)) > REGISTRATION_BYTES)
     throw new errors.InvalidClientMetadata(`the name and redirect_uris are larger than ${REGISTRATION_BYTES} bytes`);
 }

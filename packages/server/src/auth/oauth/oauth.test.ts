@@ -99,7 +99,13 @@ describe.each(backends)("OAuth on %s", (backend) => {
     ],
     [
       "no refresh grant and guessed scopes",
-      { grant_types: ["authorization_code"], scope: "read write", application_type: "web", logo_uri: "" },
+      {
+        grant_types: ["authorization_code"],
+        scope: "read write",
+        application_type: "web",
+        logo_uri: "",
+        client_name: null,
+      },
       { scope: "read write" },
     ],
     ["every advertised scope", {}, { scope: "openid offline_access mcp", resource: `${publicUrl}/mcp` }],
@@ -257,6 +263,7 @@ describe.each(backends)("OAuth on %s", (backend) => {
     ];
     for (const { ok, headers: got } of answers)
       expect([ok, got.has("access-control-allow-origin")]).toEqual([true, true]);
+    expect((await fetch(at(metadata.jwks_uri), { method: "HEAD" })).status).toBe(405);
     expect(servers.flatMap(({ logged }) => logged)).toEqual([]);
   });
 });

@@ -20,6 +20,8 @@ const anyOrigin: MiddlewareHandler<ServerEnv> = async (c, next) => {
 
 export function oauthRoutes(store: Store, site: Site, oauth: OAuthServers): Hono<ServerEnv> {
   const library: Handler<ServerEnv> = async (c) => {
+    // Hono builds a reply of its own for HEAD, which would be sent on top of the library's.
+    if (c.req.method === "HEAD") return c.body(null, 405, { allow: "GET" });
     await (await oauth(c.get("origin"))).handle(c.env);
     return RESPONSE_ALREADY_SENT;
   };
