@@ -45,13 +45,15 @@ export const program: Group = async (bench) => {
   const bare = stack.use(spawn(process.execPath, [bareServer, "http"], { stdio: ["ignore", "pipe", "inherit"] }));
   const [url] = await once(createInterface(bare.stdout), "line");
   const client = await connect(new StreamableHTTPClientTransport(new URL(url)), stack);
-  const times = await race(
-    { ours: firstQuestion(server, store), theirs: emptyCalls(client, 1) },
-    paced(bench, 1000, 10_000, 2),
-  );
+  const contenders = { ours: firstQuestion(server, store), theirs: emptyCalls(client, 1) };
   const work = `The first question as a program, MCP over HTTP, ${counted(store.spans)} spans`;
-  const beside = "an empty tool on a bare SDK server";
-  return { comparisons: [{ work, beside, ...times, unit: "ms", measure: "share", atMost: 3 }] };
+  const row = { beside: "an empty tool on a bare SDK server", unit: "ms", measure: "share" } as const;
+  return {
+    comparisons: [
+      { work, ...row, ...(await race(contenders, paced(bench, 600, 8000, 2))), atMost: 3 },
+      { work: "The same, with no pause between calls", ...row, ...(await race(contenders, paced(bench, 600, 4000))) },
+    ],
+  };
 };
 
 export const upstream: Group = async (bench) => {

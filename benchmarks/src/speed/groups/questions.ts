@@ -11,7 +11,7 @@ import { cachedStore, fill, phoenixCopy, subject } from "../stores.ts";
 type Way = "columns" | "joins" | "phoenix";
 type Timing = Readonly<Record<Way, number>> & { readonly title: string };
 
-const patient = { statementTimeoutMs: 300_000, statementMemoryMb: 2048 };
+const patient = { statementTimeoutMs: 300_000, statementMemoryMb: 8192 };
 const inPhoenixLayout = { beside: "the same spans in Phoenix's layout", unit: "ms", measure: "gain" } as const;
 
 /** Both layouts go through the same guard and the same engine, so only the layout and its plans differ. */
