@@ -109,7 +109,7 @@ async function copyPage(
   page: readonly Row[],
 ): Promise<TableCounts> {
   const arrivals = translate(copying, plan, page);
-  const matchOf = await matchRows(change, plan, arrivals);
+  const matchOf = await matchRows(copying.keys, change, plan, arrivals);
   const fresh: Placed[] = [];
   const found: Placed[] = [];
   const stale: Placed[] = [];
@@ -157,6 +157,7 @@ async function copyPage(
 
   for (const { arrival, row } of [...added, ...stale, ...found]) {
     const [key = ""] = plan.primaryKey;
+    if (row.id !== arrival.row.id) copying.keys.set(`${plan.name} shifted`, row.id, 1);
     if (plan.isParent) copying.keys.set(plan.name, arrival.row[key], row[key]);
     if (plan.family) copying.keys.set(`${plan.name} family`, keyOf(arrival.row, plan.family), row[plan.rename ?? ""]);
   }

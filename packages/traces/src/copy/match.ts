@@ -1,5 +1,6 @@
 import { sql } from "@spangate/store";
 import type { Writing } from "../writer/writing.ts";
+import type { KeyMap } from "./key-map.ts";
 import type { TablePlan } from "./plan.ts";
 import { agree, digestOf, findRows, keyOf, type Row, valuesOf } from "./rows.ts";
 import { type Arrival, contentOf, identityOf } from "./translate.ts";
@@ -41,7 +42,7 @@ async function byEarlierImports(writing: Writing, plan: TablePlan, arrivals: rea
 }
 
 /** For rows that came another way: the target began as the source's backup, or both were sent the same things. */
-async function byKeys(writing: Writing, plan: TablePlan, arrivals: readonly Arrival[]): Promise<Matcher> {
+async function byKeys(writing: Writing, plan: TablePlan, arrivals: readonly Arrival[], isClaimed: (stored: Row) => boolean): Promise<Matcher> {
   const rows = arrivals.map(({ row }) => row);
   const finders: ((row: Row) => Row | undefined)[] = [];
   for (const key of [plan.primaryKey, ...plan.unique]) {
@@ -51,7 +52,8 @@ async function byKeys(writing: Writing, plan: TablePlan, arrivals: readonly Arri
   const identity = identityOf(plan);
   const content = contentOf(plan).filter((name) => name !== "updated_at");
   return ({ row }) => {
-    const [atKey, ...namesakes] = finders.map((find) => find(row));
+    const [found, ...namesakes] = finders.map((find) => find(row));
+    const atKey = found && !isClaimed(found) ? found : undefined;
     const namesake = namesakes.find(Boolean);
     if (namesake && (plan.shared || agree(plan, row, namesake, content))) return { is: "same", stored: namesake };
     if (atKey && agree(plan, row, atKey, content)) return { is: "same", stored: atKey };
@@ -63,15 +65,17 @@ async function byKeys(writing: Writing, plan: TablePlan, arrivals: readonly Arri
   };
 }
 
-export async function matchRows(
-  writing: Writing,
+export async function matchRows(keys: KeyMap, writing: Writing,
   plan: TablePlan,
   arrivals: readonly Arrival[],
 ): Promise<(arrival: Arrival) => Match> {
   const earlier = plan.shared ? () => undefined : await byEarlierImports(writing, plan, arrivals);
   const known = new Map(arrivals.map((arrival) => [arrival, earlier(arrival)]));
   const unknown = arrivals.filter((arrival) => (known.get(arrival)?.is ?? "deleted") === "deleted");
-  const keyed = await byKeys(writing, plan, unknown);
+  // Where ids have shifted, the row at this one's id is the copy of an earlier row, however alike they look.
+  const claimed = new Set(Array.from(known.values(), (match) => match && "stored" in match && match.stored.id));
+  const isClaimed = ({ id }: Row): boolean => plan.numbered && (claimed.has(id) || keys.get(`${plan.name} shifted`, id) !== undefined);
+  const keyed = await byKeys(writing, plan, unknown, isClaimed);
   return (arrival) => {
     const match = known.get(arrival);
     return match && match.is !== "deleted" ? match : (keyed(arrival) ?? match ?? { is: "new" });
