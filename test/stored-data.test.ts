@@ -26,7 +26,7 @@ async function expectTables({ options }, recorded) {
 }
 
 /** As a command's, the server's jobs are its own, so the store's unfinished ones stay as they are. */
-async function expectAnswers(home, { answers, credentials: { key, name, password } }) {
+async function expectAnswers(home, { answers, syntheticCredentials: { key, name, password } }) {
   await using server = await startTestServer({ home, auth: true, lifetime: "command" });
   const run = (code) => postJson(`${server.url}/api/run`, { code }, bearer(key));
   for (const { code, value } of answers) expect(await run(code), code).toMatchObject({ ok: true, value });

@@ -19,6 +19,7 @@ export async function claimRowids(
   backend: Backend,
   table: string,
   wanted: readonly number[],
+  column = "id",
 ): Promise<number[]> {
   if (wanted.length === 0) return [];
   if (backend.dialect === "sqlite") {
@@ -29,7 +30,7 @@ export async function claimRowids(
   }
   const name = backend.table(table);
   await sql`lock table ${sql.raw(name)} in share row exclusive mode`.execute(transaction);
-  const found = await sql<{ name: string }>`select pg_get_serial_sequence(${name}, 'id') as name`.execute(transaction);
+  const found = await sql<{ name: string }>`select pg_get_serial_sequence(${name}, ${column}) as name`.execute(transaction);
   const sequence = sql.raw(found.rows[0]?.name ?? "");
   const { rows } = await sql<{
     used: number;

@@ -13,7 +13,7 @@ export function copySummary({ kind, label, tables, remarks, unplaced, unread }: 
     if (parts.length > 0) lines.push(`  ${table}: ${parts.join(", ")}`);
   }
   for (const { table, text, count, examples } of remarks)
-    lines.push(`Of ${table}, ${count} ${text} (such as ${examples.join(", ")}).`);
+    lines.push(`Of ${table}, ${count} ${text}${examples.length > 0 ? ` (such as ${examples.join(", ")})` : ""}.`);
   if (unplaced.length > 0) lines.push("Not copied, since the store has no place for them:");
   for (const { name, rows } of unplaced)
     lines.push(`  ${name}: ${rows === null ? "not readable" : `${rows} ${rows === 1 ? "row" : "rows"}`}`);

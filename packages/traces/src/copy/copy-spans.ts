@@ -117,7 +117,7 @@ async function locate(
   const found = await findRows(copying.target, keys, spanKey, rows);
   return rows.filter((row) => {
     const stored = found.get(keyOf(row, spanKey))?.[0];
-    if (stored) copying.keys.set("spans", row.id, stored.id);
+    if (stored) copying.keys.set("spans.id", row.id, stored.id);
     return !stored;
   });
 }
@@ -130,7 +130,7 @@ export async function copySpans(copying: Copying, plan: TablePlan, columns: Colu
   };
   for await (const page of pagesOf(copying.source, keys)) {
     const rows = page.flatMap((row) => {
-      const trace_rowid = copying.keys.get("traces", row.trace_rowid);
+      const trace_rowid = copying.keys.get("traces.id", row.trace_rowid);
       if (trace_rowid !== undefined) return { ...row, trace_rowid };
       remark(copying, plan.name, "left out, since their row of traces was not copied", labelOf(row));
       return [];

@@ -14,9 +14,10 @@ interface Placed {
 }
 
 export async function insertRows(change: Writing, plan: TablePlan, rows: readonly Row[]): Promise<Row[]> {
-  const wanted = plan.numbered ? rows.map((row) => row.id as number) : [];
-  const ids = await claimRowids(change.db, change.backend, plan.name, wanted);
-  const numbered = rows.map((row, at) => (plan.numbered ? { ...row, id: ids[at] } : row));
+  const { rowid } = plan;
+  const wanted = rowid ? rows.map((row) => row[rowid] as number) : [];
+  const ids = await claimRowids(change.db, change.backend, plan.name, wanted, rowid);
+  const numbered = rows.map((row, at) => (rowid ? { ...row, [rowid]: ids[at] } : row));
   await insertMany(change.db, plan.name as keyof Database, numbered.map((row) => writable(plan, row)) as never[]);
   return numbered;
 }
@@ -102,6 +103,13 @@ async function describe(copying: Copying, change: Writing, plan: TablePlan, row:
   else await updateRow(change, plan, stored, { description });
 }
 
+function notePlace({ keys }: Copying, plan: TablePlan, { arrival, row }: Placed): void {
+  const { name, rowid, family, rename } = plan;
+  for (const column of plan.referenced) keys.set(`${name}.${column}`, arrival.row[column], row[column]);
+  if (rowid && row[rowid] !== arrival.row[rowid]) keys.set(`${name} shifted`, row[rowid], 1);
+  if (family && rename) keys.set(`${name} family`, keyOf(arrival.row, family), row[rename]);
+}
+
 async function copyPage(
   copying: Copying,
   change: Writing,
@@ -155,12 +163,7 @@ async function copyPage(
     await updateRow(change, plan, row, Object.fromEntries(changeable.map((name) => [name, arrival.row[name]])));
   if (!plan.shared) await record(change, plan, [...added, ...stale]);
 
-  for (const { arrival, row } of [...added, ...stale, ...found]) {
-    const [key = ""] = plan.primaryKey;
-    if (row.id !== arrival.row.id) copying.keys.set(`${plan.name} shifted`, row.id, 1);
-    if (plan.isParent) copying.keys.set(plan.name, arrival.row[key], row[key]);
-    if (plan.family) copying.keys.set(`${plan.name} family`, keyOf(arrival.row, plan.family), row[plan.rename ?? ""]);
-  }
+  for (const placed of [...added, ...stale, ...found]) notePlace(copying, plan, placed);
   return { added: added.length, updated: stale.length, repeated: found.length };
 }
 

@@ -25,11 +25,11 @@ export async function copyTraces(copying: Copying, plan: TablePlan): Promise<voi
         const same =
           stored.find((other) => other.project_rowid === row.project_rowid) ?? (alone ? stored[0] : undefined);
         if (!alone) copying.keys.set("namesakes", row.id, 1);
-        if (same) copying.keys.set(plan.name, row.id, same.id);
+        if (same) copying.keys.set("traces.id", row.id, same.id);
         else fresh.push(row);
       }
       const inserted = await insertRows(change, plan, fresh);
-      for (const [at, { id }] of fresh.entries()) copying.keys.set(plan.name, id, inserted[at]?.id);
+      for (const [at, { id }] of fresh.entries()) copying.keys.set("traces.id", id, inserted[at]?.id);
       return fresh.length;
     });
     copying.count(plan.name, { added, repeated: rows.length - added });

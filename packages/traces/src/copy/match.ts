@@ -58,8 +58,8 @@ async function byKeys(writing: Writing, plan: TablePlan, arrivals: readonly Arri
     if (namesake && (plan.shared || agree(plan, row, namesake, content))) return { is: "same", stored: namesake };
     if (atKey && agree(plan, row, atKey, content)) return { is: "same", stored: atKey };
     // Times to the second are too coarse to say that two numbered rows with different values are one.
-    const certain = !plan.numbered || (plan.columns.has("created_at") && !String(row.created_at).endsWith(".000000Z"));
-    if (atKey && certain && (!plan.numbered || agree(plan, row, atKey, identity)))
+    const certain = !plan.rowid || (plan.columns.has("created_at") && !String(row.created_at).endsWith(".000000Z"));
+    if (atKey && certain && (!plan.rowid || agree(plan, row, atKey, identity)))
       return { is: "diverged", stored: atKey };
     return namesake && { is: "taken" };
   };
@@ -73,8 +73,10 @@ export async function matchRows(keys: KeyMap, writing: Writing,
   const known = new Map(arrivals.map((arrival) => [arrival, earlier(arrival)]));
   const unknown = arrivals.filter((arrival) => (known.get(arrival)?.is ?? "deleted") === "deleted");
   // Where ids have shifted, the row at this one's id is the copy of an earlier row, however alike they look.
-  const claimed = new Set(Array.from(known.values(), (match) => match && "stored" in match && match.stored.id));
-  const isClaimed = ({ id }: Row): boolean => plan.numbered && (claimed.has(id) || keys.get(`${plan.name} shifted`, id) !== undefined);
+  const { rowid } = plan;
+  const claimed = new Set(Array.from(known.values(), (match) => rowid && match && "stored" in match && match.stored[rowid]));
+  const isClaimed = (row: Row): boolean =>
+    rowid !== undefined && (claimed.has(row[rowid]) || keys.get(`${plan.name} shifted`, row[rowid]) !== undefined);
   const keyed = await byKeys(writing, plan, unknown, isClaimed);
   return (arrival) => {
     const match = known.get(arrival);

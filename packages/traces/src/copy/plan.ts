@@ -9,10 +9,10 @@ export interface TablePlan extends Structure, Rule {
   readonly area: string;
   /** The stored columns that both databases have. */
   readonly columns: ReadonlyMap<string, ColumnFacts>;
-  /** Whether the key is a row id, which means nothing outside its database. */
-  readonly numbered: boolean;
-  /** Whether another table refers to it. */
-  readonly isParent: boolean;
+  /** The key, if it is a row id, which means nothing outside its database. */
+  readonly rowid: string | undefined;
+  /** The columns that other tables refer to. */
+  readonly referenced: readonly string[];
 }
 
 /** The declared tables that the source has too. Phoenix's `users` is not ours, for all that it has the name. */
@@ -23,10 +23,15 @@ export function commonTables({ kind, columns }: SourceDatabase): [string, Table]
   );
 }
 
+function rowidOf({ columns }: Table, { primaryKey, foreignKeys }: Structure): string | undefined {
+  const key = String(primaryKey);
+  return columns[key]?.facts.type === "integer" && !foreignKeys.some(({ column }) => column === key) ? key : undefined;
+}
+
 /** The tables to copy, each after those that it refers to. */
 export function planTables(source: SourceDatabase, structures: ReadonlyMap<string, Structure>): TablePlan[] {
   const wanted = new Map(commonTables(source).filter(([name]) => !Object.hasOwn(notCopied, name)));
-  const parents = new Set([...structures.values()].flatMap(({ foreignKeys }) => foreignKeys.map((key) => key.parent)));
+  const targets = new Set([...structures.values()].flatMap(({ foreignKeys }) => foreignKeys.map((key) => key.target)));
   const plans: TablePlan[] = [];
   const visit = (name: string): void => {
     const table = wanted.get(name);
@@ -44,8 +49,8 @@ export function planTables(source: SourceDatabase, structures: ReadonlyMap<strin
       name,
       area: table.area,
       columns: new Map(columns),
-      numbered: String(structure.primaryKey) === "id" && table.columns.id?.facts.type === "integer",
-      isParent: parents.has(name),
+      rowid: rowidOf(table, structure),
+      referenced: Object.keys(table.columns).filter((column) => targets.has(`${name}.${column}`)),
     });
   };
   // The models go first, or the span writer would make them anew under other ids.

@@ -11,9 +11,9 @@ export interface Arrival {
 }
 
 /** The columns that hold a row's values. An annotation's project only repeats its trace's. */
-export function contentOf({ columns, numbered, reset = [] }: TablePlan): string[] {
+export function contentOf({ columns, rowid, reset = [] }: TablePlan): string[] {
   return Array.from(columns).flatMap(([name, { added }]) =>
-    (numbered && name === "id") || added || reset.includes(name) ? [] : name,
+    name === rowid || added || reset.includes(name) ? [] : name,
   );
 }
 
@@ -26,12 +26,13 @@ export function identityOf(plan: TablePlan): string[] {
   const parents = foreignKeys.map((key) => key.column).filter((name) => !columns.get(name)?.nullable);
   const born = columns.has("created_at") ? ["created_at"] : [];
   if (parents.length + born.length === 0) return [...primaryKey, ...contentOf(plan)];
-  return [...primaryKey, ...born, ...(plan.numbered ? (unique[0] ?? parents) : [])];
+  return [...primaryKey, ...born, ...(plan.rowid ? (unique[0] ?? parents) : [])];
 }
 
 /** Names a row in a report. The keys of some tables are digests of secrets, so only names and ids are shown. */
-export function labelOf({ name, id }: Row): string {
-  return name === undefined ? `id ${id ?? "none"}` : JSON.stringify(name);
+export function labelOf({ name, id }: Row): string | undefined {
+  if (name !== undefined) return JSON.stringify(name);
+  return id === undefined ? undefined : `id ${id}`;
 }
 
 /** Leaves out, with a remark, the rows that are malformed or whose parent is not in the target. */
@@ -40,9 +41,9 @@ export function translate(copying: Copying, plan: TablePlan, rows: readonly Row[
   const content = contentOf(plan);
   return rows.flatMap((read) => {
     const row = { ...read, ...Object.fromEntries((plan.reset ?? []).map((name) => [name, null])) };
-    for (const { column, parent } of plan.foreignKeys) {
+    for (const { column, parent, target } of plan.foreignKeys) {
       if (read[column] == null) continue;
-      row[column] = copying.keys.get(parent, read[column]) ?? null;
+      row[column] = copying.keys.get(target, read[column]) ?? null;
       if (row[column] !== null) continue;
       const optional = plan.columns.get(column)?.nullable;
       remark(
