@@ -33,7 +33,9 @@ async function expectAnswers(home, { answers, syntheticCredentials: { key, name,
   expect((await postForm(`${server.url}/login`, { name, password })).headers.get("set-cookie")).toBeTruthy();
   const writes = `await upsertPrompt({ name: "new", template: "x" }); await createDataset({ name: "new", examples: [{ input: { a: 1 } }] })`;
   expect((await run(writes)).error).toBeUndefined();
-  expect(await server.app.writer.write([testSpan(1, { tokens: [1, 1] })], { caller: localCaller })).toMatchObject({ added: 1 });
+  expect(await server.app.writer.write([testSpan(1, { tokens: [1, 1] })], { caller: localCaller })).toMatchObject({
+    added: 1,
+  });
 }
 
 test("this release has a kept store, with rows in every table (node test/fixtures/write-store.ts writes it)", () => {
@@ -63,8 +65,14 @@ describe.each(kept)("$file", ({ file, contents }) => {
         expected[name] = await tableContents(source, name, others.join(" "));
       }
     }
-    expect(await runCli(home, ["import", db])).toMatchObject({ status: 0, stdout: expect.not.stringMatching(/^(Of|Not) /m) });
-    expect(await runCli(home, ["import", db])).toMatchObject({ status: 0, stdout: expect.not.stringMatching(/[1-9]\d* (added|updated)|^Of /m) });
+    expect(await runCli(home, ["import", db])).toMatchObject({
+      status: 0,
+      stdout: expect.not.stringMatching(/^(Of|Not) /m),
+    });
+    expect(await runCli(home, ["import", db])).toMatchObject({
+      status: 0,
+      stdout: expect.not.stringMatching(/[1-9]\d* (added|updated)|^Of /m),
+    });
     await expectTables(home, expected);
     await expectAnswers(home, contents);
   });
@@ -98,5 +106,7 @@ test("a backup taken under writes is sound, and holds every write acknowledged b
   expect(count("traces")).toBeLessThan(traces);
   expect(["spans", "span_payloads", "span_costs"].map(count)).toEqual(Array(3).fill(3 * count("traces")));
   await using restored = await startTestServer({ db: file });
-  expect(await restored.value('return (await executeSql("SELECT sum(input_tokens) AS n FROM spans")).rows')).toEqual([{ n: 15 * count("traces") }]);
+  expect(await restored.value('return (await executeSql("SELECT sum(input_tokens) AS n FROM spans")).rows')).toEqual([
+    { n: 15 * count("traces") },
+  ]);
 });

@@ -30,7 +30,9 @@ export async function claimRowids(
   }
   const name = backend.table(table);
   await sql`lock table ${sql.raw(name)} in share row exclusive mode`.execute(transaction);
-  const found = await sql<{ name: string }>`select pg_get_serial_sequence(${name}, ${column}) as name`.execute(transaction);
+  const found = await sql<{ name: string }>`select pg_get_serial_sequence(${name}, ${column}) as name`.execute(
+    transaction,
+  );
   const sequence = sql.raw(found.rows[0]?.name ?? "");
   const { rows } = await sql<{
     used: number;

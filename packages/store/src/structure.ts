@@ -58,7 +58,11 @@ export async function readStructure({ db, dialect, location }: Store): Promise<M
     structures.set(table, {
       primaryKey: primary[0]?.columns.split(",") ?? [],
       unique: unique.map((fact) => fact.columns.split(",")),
-      foreignKeys: foreign.map(({ columns, target }) => ({ column: columns, parent: target.replace(/\..*/, ""), target })),
+      foreignKeys: foreign.map(({ columns, target }) => ({
+        column: columns,
+        parent: target.replace(/\..*/, ""),
+        target,
+      })),
     });
   }
   return structures;

@@ -37,12 +37,19 @@ export interface Copying {
 
 const mostExamples = 5;
 
-export function remark({ remarks }: Copying, table: string, text: string, example: string | undefined, problem = false): void {
+export function remark(
+  { remarks }: Copying,
+  table: string,
+  text: string,
+  example: string | undefined,
+  problem = false,
+): void {
   let found = remarks.find((other) => other.table === table && other.text === text);
   if (!found) {
     found = { table, text, problem, count: 0, examples: [] };
     remarks.push(found);
   }
   found.count++;
-  if (example && found.examples.length < mostExamples && !found.examples.includes(example)) found.examples.push(example);
+  if (example && found.examples.length < mostExamples && !found.examples.includes(example))
+    found.examples.push(example);
 }

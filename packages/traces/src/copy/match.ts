@@ -42,7 +42,12 @@ async function byEarlierImports(writing: Writing, plan: TablePlan, arrivals: rea
 }
 
 /** For rows that came another way: the target began as the source's backup, or both were sent the same things. */
-async function byKeys(writing: Writing, plan: TablePlan, arrivals: readonly Arrival[], isClaimed: (stored: Row) => boolean): Promise<Matcher> {
+async function byKeys(
+  writing: Writing,
+  plan: TablePlan,
+  arrivals: readonly Arrival[],
+  isClaimed: (stored: Row) => boolean,
+): Promise<Matcher> {
   const rows = arrivals.map(({ row }) => row);
   const finders: ((row: Row) => Row | undefined)[] = [];
   for (const key of [plan.primaryKey, ...plan.unique]) {
@@ -65,7 +70,9 @@ async function byKeys(writing: Writing, plan: TablePlan, arrivals: readonly Arri
   };
 }
 
-export async function matchRows(keys: KeyMap, writing: Writing,
+export async function matchRows(
+  keys: KeyMap,
+  writing: Writing,
   plan: TablePlan,
   arrivals: readonly Arrival[],
 ): Promise<(arrival: Arrival) => Match> {
@@ -74,7 +81,9 @@ export async function matchRows(keys: KeyMap, writing: Writing,
   const unknown = arrivals.filter((arrival) => (known.get(arrival)?.is ?? "deleted") === "deleted");
   // Where ids have shifted, the row at this one's id is the copy of an earlier row, however alike they look.
   const { rowid } = plan;
-  const claimed = new Set(Array.from(known.values(), (match) => rowid && match && "stored" in match && match.stored[rowid]));
+  const claimed = new Set(
+    Array.from(known.values(), (match) => rowid && match && "stored" in match && match.stored[rowid]),
+  );
   const isClaimed = (row: Row): boolean =>
     rowid !== undefined && (claimed.has(row[rowid]) || keys.get(`${plan.name} shifted`, row[rowid]) !== undefined);
   const keyed = await byKeys(writing, plan, unknown, isClaimed);

@@ -36,7 +36,10 @@ describe.skipIf(!existsSync(fixture))("the database that Phoenix wrote (needs ..
     const file = join(home.folder, "any-name");
     copyFileSync(fixture, file);
     const first = await runCli(home, ["import", file]);
-    expect(first).toMatchObject({ status: 0, stdout: expect.stringContaining("Spans: 220 added, 0 repeated, 0 rejected.") });
+    expect(first).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("Spans: 220 added, 0 repeated, 0 rejected."),
+    });
     expect(first.stdout).toMatch(/token_prices: 823 rows[\s\S]*Not read.*api_keys/);
     expect((await runCli(home, ["import", file])).stdout).not.toMatch(/[1-9]\d* added/);
     expect(readFileSync(file).equals(readFileSync(fixture))).toBe(true);
@@ -53,7 +56,10 @@ test("another store is recognised by its content, and --project is refused for i
   await source.value('await createDataset({ name: "kept" })');
   await using home = await testHome();
   const { db } = source.app.store.location;
-  expect(await runCli(home, ["import", db, "--project", "x"])).toMatchObject({ status: 1, stderr: expect.stringContaining("--project is for trace files") });
+  expect(await runCli(home, ["import", db, "--project", "x"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("--project is for trace files"),
+  });
   expect((await runCli(home, ["import", db])).stdout).toContain("datasets: 1 added");
 });
 
@@ -64,7 +70,9 @@ test.runIf(backends.includes("postgres"))("the password of a URL is never shown"
   url.password ||= "synthetic-password";
   const withSchema = (schema) => `${url}${url.search ? "&" : "?"}schema=${schema}`;
   const results = await Promise.all(
-    [withSchema(source.app.store.location.schema), withSchema("empty"), url.href.replace(/^\w+/, "mysql")].map((address) => runCli(home, ["import", address])),
+    [withSchema(source.app.store.location.schema), withSchema("empty"), url.href.replace(/^\w+/, "mysql")].map(
+      (address) => runCli(home, ["import", address]),
+    ),
   );
   expect(results.map(({ status }) => status)).toEqual([0, 1, 1]);
   expect(JSON.stringify(results)).not.toContain(`:${url.password}`);
