@@ -25,8 +25,8 @@ export interface DialectFacts {
   readonly sharedColumnsFirst: boolean;
   /** A selected column must be grouped, aggregated, or fixed by a grouped primary key. */
   readonly strictGrouping: boolean;
-  /** Rewrites of a checked query that keep its rows and spare work that the engine's planner does not. */
-  readonly shortcuts: readonly ((query: Query, checking: Checking) => void)[];
+  /** Changes to the shape of a checked query, which spare the engine work or get round a rule of its grammar. */
+  readonly rewrites: readonly ((query: Query, checking: Checking) => void)[];
   /** Functions in FROM take a list of column names, may stand in a select list, and a table's alias is a value. */
   readonly hasRowValues: boolean;
 
@@ -34,6 +34,8 @@ export interface DialectFacts {
   readonly missingFunctions: ReadonlyMap<string, string>;
   /** How to turn Unix seconds `n` into a time. */
   readonly fromUnixTime: string;
+  /** How to turn `start_time` into Unix seconds. */
+  readonly toUnixTime: string;
 
   boolean(value: boolean): Expr;
   /** `utc` is in the form `2025-07-02 16:40:38.519404`. */

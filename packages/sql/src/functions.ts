@@ -32,7 +32,8 @@ export const functions: Record<Dialect, ReadonlyMap<string, Returns>> = {
   sqlite: listed(everywhere, {
     integer: "instr unicode json_error_position",
     real: "sum avg abs total log2 julianday unixepoch percentile_cont percentile_disc",
-    text: "trim printf char hex quote typeof unistr soundex group_concat json_type json_pretty strftime time timediff",
+    text: "trim printf char hex quote typeof unistr soundex group_concat json_type json_pretty strftime",
+    interval: "time timediff",
     boolean: "like glob json_valid",
     json: `json json_array json_object json_quote json_group_array json_group_object json_insert json_replace json_set
       json_remove json_patch`,

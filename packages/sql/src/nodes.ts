@@ -96,7 +96,7 @@ export function contains(expr: Expr, test: (part: Expr) => boolean): boolean {
   return test(expr) || operandsOf(expr).some((operand) => contains(operand, test));
 }
 
-const annotations = new Set(["type", "types", "dotted", "neverNull", "bucket", "label", "read"]);
+const annotations = new Set(["type", "types", "dotted", "decimal", "neverNull", "bucket", "label", "read"]);
 
 const isNode = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
 

@@ -60,7 +60,7 @@ const particular = {
     "SELECT date_trunc('hour', start_time), extract(epoch FROM end_time - start_time), start_time + INTERVAL '1' DAY, start_time AT TIME ZONE 'Asia/Tokyo', to_char(start_time, 'HH24'), start_time::date - 1, start_time - make_interval(days => 2) FROM spans ORDER BY id",
     "SELECT name ILIKE 'CH%', name ~ '^c', name SIMILAR TO 'c%', position('a' IN name), substring(name FROM 2 FOR 2), trim(BOTH 'c' FROM name), left(name, 2), latency_ms::numeric(10, 1), name::varchar(2), E'a\\tb', $x$'$x$ FROM spans ORDER BY id",
     "SELECT id = ANY(ARRAY[1, 2]), id <> ALL(SELECT id FROM traces), (ARRAY[1, 2, 3])[2:], (ARRAY[[1], [2]])[2][1], ARRAY(SELECT 1), ROW(id, 1), greatest(id, 3), (id > 1) IS NOT TRUE, id BETWEEN SYMMETRIC 3 AND 2 FROM spans ORDER BY 7, id",
-    "SELECT span_kind, name, grouping(name), count(*) FROM spans GROUP BY GROUPING SETS (ROLLUP (span_kind, name), (name, span_kind), ()) ORDER BY 1, 2, 3, 4",
+    "SELECT span_kind, name, grouping(name), count(*) FROM spans GROUP BY GROUPING SETS (ROLLUP (span_kind, name), (name, span_kind), ()) ORDER BY 1 NULLS LAST, 2 NULLS LAST, 3, 4",
     "SELECT s.id, m.n, m.e ->> 'message', k FROM spans s, jsonb_array_elements(s.attributes #> '{llm,input_messages}') WITH ORDINALITY AS m(e, n), LATERAL jsonb_object_keys(m.e) k ORDER BY 1",
     "SELECT e ->> 'message', jsonb_object_keys(e) FROM spans, jsonb_array_elements(attributes -> 'llm' -> 'input_messages') e",
     "SELECT t.id, top.name FROM traces t LEFT JOIN LATERAL (SELECT name FROM spans WHERE trace_rowid = t.id ORDER BY latency_ms DESC LIMIT 1) top ON true ORDER BY 1",

@@ -1,6 +1,5 @@
 import type { SqlCatalog } from "./catalog.ts";
 import { type Checking, uniqueNames } from "./check/checking.ts";
-
 import { checkParamCount } from "./check/params.ts";
 import { checkQuery } from "./check/query.ts";
 import type { Output } from "./check/scope.ts";
@@ -76,11 +75,12 @@ export function rebuild(request: GuardRequest, catalog: SqlCatalog, dialect: Dia
     queries: [],
     // The catalog's expressions call their row t.
     aliases: uniqueNames("t"),
-    spareNodes: Math.max(limits.statementBytes, 10_000),
+    templates: new Map(),
+    spareNodes: Math.max(limits.statementBytes / 2, 10_000),
   };
   const { query, outputs } = checkQuery(statement.query, { checking });
   for (const output of outputs) output.require();
-  for (const inner of checking.queries) for (const shortcut of dialect.shortcuts) shortcut(inner, checking);
+  for (const inner of checking.queries) for (const rewrite of dialect.rewrites) rewrite(inner, checking);
   verify(query, dialect);
   return {
     text: print(query, checking),

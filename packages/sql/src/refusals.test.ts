@@ -6,6 +6,10 @@ import { openEngine } from "./testing/engine.ts";
 import { catalogOf } from "./testing/tables.ts";
 
 const everywhere = [
+  ['SELECT id FROM spans WHERE span_kind = "INPUT_TOKEN"', /'single quotes'/],
+  ["SELECT id FROM spans WHERE attributes -> 'llm.model_name' = model", /last step with ->>/],
+  ["SELECT id FROM spans WHERE attributes -> 'limit' > 5", /last step with ->>/],
+  ["SELECT count(*) OVER (ORDER BY start_time RANGE 60 PRECEDING) FROM spans", /range in seconds, write ORDER BY/],
   ["", /no statement/],
   ["-- nothing", /no statement/],
   ["DELETE FROM spans", /read-only.*DELETE/],
@@ -72,6 +76,14 @@ const everywhere = [
 
 const particular = {
   sqlite: [
+    ["SELECT avg(timediff(end_time, start_time)) FROM spans", /latency_ms/],
+    ["SELECT id FROM spans WHERE timediff(end_time, start_time) > 5", /latency_ms/],
+    ["SELECT time(end_time) - time(start_time) FROM spans", /latency_ms/],
+    ["SELECT strftime('%H:%M', end_time) - strftime('%H:%M', start_time) FROM spans", /latency_ms/],
+    ["SELECT '2025-07-02T11:00:00Z' - '2025-07-02T10:00:00Z'", /unixepoch/],
+    ["SELECT datetime(1751472000)", /datetime\(n, 'unixepoch'\)/],
+    ["SELECT datetime(1751472000000, 'unixepoch')", /Divide milliseconds/],
+    ["SELECT time_bucket(INTERVAL '1 hour', start_time) FROM spans", /time_bucket\('1 hour'/],
     ["PRAGMA table_info(spans)", /read-only.*describeSqlSchema/],
     ["ATTACH ':memory:' AS other", /read-only/],
     ["SELECT * FROM sqlite_master", /no table sqlite_master/],
@@ -109,6 +121,8 @@ const particular = {
     ["SELECT id FROM spans WHERE attributes -> 'limit' > 5", /->>/],
   ],
   postgres: [
+    ["SELECT to_timestamp(1751472000000)", /Divide milliseconds/],
+    ["SELECT sum(attributes -> 'limit') FROM spans", /last step with ->>/],
     ["WITH x AS (DELETE FROM spans RETURNING 1) SELECT 1", /read-only.*DELETE/],
     ["SELECT * INTO copy FROM spans", /SELECT INTO/],
     ["(SELECT 1 FROM spans FOR UPDATE) UNION SELECT 1 UNION SELECT 2", /FOR UPDATE/],
@@ -191,6 +205,18 @@ describe.each(backends)("on %s", async (dialect) => {
     ],
     ["stars", `WITH c AS (SELECT ${listOf(1000, String, ",")}) ${listOf(300, () => "SELECT * FROM c", " UNION ")}`],
     ["an alias of long text", `SELECT '${"x".repeat(50_000)}' AS a WHERE ${listOf(4000, () => "a = a", " OR ")}`],
+    [
+      "times in many forms",
+      `SELECT 1 FROM spans WHERE id IN (${listOf(2500, () => "time_bucket('2mon',start_time)IS NULL", ",")})`,
+    ],
+    [
+      "natural joins",
+      `WITH c AS (SELECT ${listOf(1900, (at) => `1 a${at}`, ",")}) SELECT 1 FROM ${listOf(40, (at) => `c c${at}`, " NATURAL JOIN ")}`,
+    ],
+    [
+      "sort keys sought in a long union",
+      `${listOf(4000, () => "SELECT 1 + 1", " UNION ")} ORDER BY ${listOf(1000, () => "1 + 1", ",")}`,
+    ],
     ["a dotted key", `SELECT attributes ->> '${"a.".repeat(40_000)}a' FROM spans`],
   ])("growth by %s is refused by its limit", (_, sql) => {
     expect(engine.refusal(sql)).toMatch(/^limit: .*limits\.statementBytes/);
@@ -206,6 +232,11 @@ describe.each(backends)("on %s", async (dialect) => {
     ["a union", listOf(400, () => "SELECT 1", " UNION ")],
   ])("%s just within the limits run", async (_, sql) => {
     expect(await engine.values(sql)).toEqual([1]);
+  });
+
+  test("growth by a repeated parameter is refused by its limit", () => {
+    const sql = `SELECT 1 WHERE 'a' || 'b' IN (${listOf(1000, () => "lower($1)", ",")})`;
+    expect(engine.refusal(sql, ["x".repeat(2000)])).toMatch(/^limit: .*limits\.statementBytes/);
   });
 
   test("the limits of each request hold, also for a known statement", async () => {

@@ -5,6 +5,7 @@ export type ValueType =
   | ColumnType
   | "null"
   | "date"
+  /** On SQLite, text such as `01:30:00` or `2025-07`, which is neither a whole time nor a number. */
   | "interval"
   /** SQLite text that holds a time in some form other than the stored one. */
   | "timeText"
@@ -29,6 +30,8 @@ export interface Typed {
   readonly neverNull?: boolean;
   /** JSON in which a dotted key means a path. */
   readonly dotted?: boolean;
+  /** A number that was cast to NUMERIC, or is computed from one. */
+  readonly decimal?: boolean;
 }
 
 export interface Column extends Typed {

@@ -8,7 +8,7 @@ import type { Checking } from "./checking.ts";
 import { comparable } from "./comparisons.ts";
 import { checkTimeBucket } from "./time-bucket.ts";
 import { alternativeTimes } from "./times.ts";
-import { isTime, sharedType } from "./types.ts";
+import { isNumber, isTime, sharedType } from "./types.ts";
 
 /** With two arguments or more, min and max pick among them. */
 export const isAggregate = (expr: Expr): boolean =>
@@ -30,8 +30,10 @@ export function refuseFunction(name: string, offered: Iterable<string>, dialect:
 export function requireFunction(name: string, dialect: DialectFacts): Returns {
   const returns = functions[dialect.name].get(name);
   if (returns) return returns;
-  if (dialect.hasRowValues && rowShapes[dialect.name].has(name)) return "unknown";
-  refuseFunction(name, functions[dialect.name].keys(), dialect);
+  const shape = dialect.hasRowValues ? rowShapes[dialect.name].get(name) : undefined;
+  if (!shape) refuseFunction(name, functions[dialect.name].keys(), dialect);
+  const [type, ...others] = Object.values(shape);
+  return type && others.length === 0 ? type : "unknown";
 }
 
 function checkPercentile({ name, args, withinGroup }: Call, checking: Checking): void {
@@ -65,10 +67,21 @@ const ordered = (keys: readonly SortKey[], mayAddKeys: boolean, checking: Checki
     checking.dialect.orderKeys(key, mayAddKeys ? { ...key.expr, neverNull: false } : undefined, checking),
   );
 
-/** A RANGE with an offset takes one key. */
 export function orderWindow(window: Window, checking: Checking): Window {
-  return { ...window, orderBy: ordered(window.orderBy, window.frame?.unit !== "RANGE", checking) };
+  const { frame, orderBy } = window;
+  const distances = frame?.unit === "RANGE" ? frame.bounds.flatMap(({ offset }) => offset ?? []) : [];
+  if (distances.some(isNumber) && orderBy.some(({ expr }) => isTime(expr))) {
+    refuse(
+      "RANGE cannot measure a time by a plain number.",
+      `For a range in seconds, write ORDER BY ${checking.dialect.toUnixTime}.`,
+    );
+  }
+  // A RANGE with a distance takes one key.
+  return { ...window, orderBy: ordered(orderBy, distances.length === 0, checking) };
 }
+
+/** The functions that give a part of their first argument, or all of it. */
+const readsJson = /^jsonb?($|_extract|_array_elements|_path_query)/;
 
 /** Takes a call whose operands are checked. */
 export function checkCall(node: Call, checking: Checking): Expr {
@@ -85,7 +98,8 @@ export function checkCall(node: Call, checking: Checking): Expr {
   );
   for (const [index, at] of positions.entries()) args[at] = alternatives[index] as Expr;
   const isFixed = returns !== "first" && returns !== "shared" && returns !== "unknown";
-  const known = alternatives.length > 0 ? sharedType(alternatives) : { type: isFixed ? returns : undefined };
+  const dotted = readsJson.test(name) && args[0]?.dotted;
+  const known = alternatives.length > 0 ? sharedType(alternatives) : { type: isFixed ? returns : undefined, dotted };
   const orderBy = node.orderBy && ordered(node.orderBy, !node.distinct && !node.withinGroup, checking);
   const over = typeof node.over === "object" ? orderWindow(node.over, checking) : node.over;
   return checking.dialect.call({ ...node, args, orderBy, over, ...known }, checking);

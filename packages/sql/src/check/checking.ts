@@ -20,7 +20,12 @@ export interface Checking {
   /** Every checked query, inner ones first. */
   readonly queries: Query[];
   readonly aliases: Names;
-  /** How many more nodes rewriting may add. Nested rewrites that repeat an operand would otherwise grow exponentially. */
+  /** The templates of `fill` that are parsed already. */
+  readonly templates: Map<string, Expr>;
+  /**
+   * How many more nodes rewriting may add, or their worth in searching. Checking holds the main thread, and nested
+   * rewrites that repeat an operand would grow exponentially.
+   */
   spareNodes: number;
 }
 
@@ -45,15 +50,25 @@ export function spend(checking: Checking, nodes: number): void {
   if (checking.spareNodes >= 0) return;
   throw new ToolError(
     "limit",
-    "The statement grows past limits.statementBytes once its aliases, stars and time functions are written out.",
+    "The statement grows past limits.statementBytes once its aliases, stars, parameters, dotted keys and time functions are written out.",
     "Compute a repeated expression once, in a WITH, and name only the columns that you need.",
   );
 }
+
+/** Accounts for comparing this many names or nodes, each of which costs far less than writing one. */
+export const spendOnSearch = (checking: Checking, comparisons: number): void => spend(checking, comparisons / 100);
 
 /** Accounts for one more copy of an expression. */
 export function repeat(checking: Checking, expr: Expr): Expr {
   spend(checking, sizeOf(expr));
   return expr;
+}
+
+function parseTemplate(template: string, dialect: DialectFacts): Expr {
+  const { body } = dialect.reread(`SELECT ${template}`);
+  const item = body.kind === "select" ? body.items[0] : undefined;
+  if (item?.kind !== "item") throw new Error(`${template} is not an expression`);
+  return item.expr;
 }
 
 /** The expression that `template` spells, with checked expressions in place of $1, $2 and so on. */
@@ -62,8 +77,7 @@ export function fill(checking: Checking, template: string, ...args: Expr[]): Exp
     const arg = expr.kind === "param" ? args[expr.index] : undefined;
     return arg ? repeat(checking, arg) : mapOperands(expr, substitute);
   };
-  const { body } = checking.dialect.reread(`SELECT ${template}`);
-  const item = body.kind === "select" ? body.items[0] : undefined;
-  if (item?.kind !== "item") throw new Error(`${template} is not an expression`);
-  return substitute(item.expr);
+  const parsed = checking.templates.get(template) ?? parseTemplate(template, checking.dialect);
+  checking.templates.set(template, parsed);
+  return substitute(repeat(checking, parsed));
 }

@@ -3,7 +3,7 @@ import { excerpt, refuse } from "../refusals.ts";
 import type { Expr, Item, List, Operator, Subquery } from "../tree.ts";
 import type { Checking } from "./checking.ts";
 import { comparableTimes, noteBareDate } from "./times.ts";
-import { isTime } from "./types.ts";
+import { isNumber, isNumberText, isTime } from "./types.ts";
 
 export const isComparison = (op: string): boolean =>
   /^([=<>]|<[=>]|>=|IS( NOT)?( DISTINCT FROM)?|(NOT )?(IN|BETWEEN( SYMMETRIC)?))$/.test(op);
@@ -11,6 +11,19 @@ export const isComparison = (op: string): boolean =>
 export const isOrdering = (op: string): boolean => /^[<>]=?$|BETWEEN/.test(op);
 
 const isRow = (value: Expr): value is List => value.kind === "list" && (value.form === "" || value.form === "ROW");
+
+/** SQLite would find no match, and PostgreSQL would fail without saying what to write. */
+function checkJsonCompared(values: readonly Expr[]): void {
+  const json = values.find((value) => value.type === "json" && value.kind !== "column");
+  const isPlain = (value: Expr): boolean =>
+    isNumber(value) ||
+    value.type === "boolean" ||
+    (value.kind === "column" && value.type === "text" && json?.dotted) ||
+    /^(?!(true|false|null)$)[^"[{\d\s-]/.test(stringOf(value) ?? "");
+  if (json && values.some(isPlain)) {
+    refuse("-> gives JSON text, which never equals a plain value.", "Take the last step with ->>, as in x ->> 'key'.");
+  }
+}
 
 /** Values that are compared with each other, in forms that compare rightly. Rows are matched by position. */
 export function comparable(values: readonly Expr[], checking: Checking): readonly Expr[] {
@@ -25,6 +38,7 @@ export function comparable(values: readonly Expr[], checking: Checking): readonl
     );
     return rows.map((row, index) => ({ ...row, args: columns.flatMap((column) => column[index] ?? []) }));
   }
+  checkJsonCompared(values);
   return values.some(isTime) ? comparableTimes(values, checking) : checking.dialect.comparable(values, checking);
 }
 
@@ -61,7 +75,7 @@ function comparedOperands({ op, args, quantifier }: Operator, checking: Checking
 
 export function checkComparison(node: Operator, checking: Checking): Expr {
   noteBareDate(node.op, node.args, checking);
-  const quoted = node.args.map(stringOf).find((written) => /^-?\d+(\.\d+)?$/.test(written ?? ""));
+  const quoted = node.args.map(stringOf).find(isNumberText);
   if (quoted && isOrdering(node.op) && node.args.some(({ type }) => type === "extracted")) {
     refuse(
       `'${excerpt(quoted)}' is text, so a number from JSON would not be compared with it by size.`,

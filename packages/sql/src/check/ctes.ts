@@ -1,8 +1,10 @@
+import { stringOf } from "../nodes.ts";
 import { refuse } from "../refusals.ts";
-import type { Cte, Query } from "../tree.ts";
+import type { Cte, Query, ValueType } from "../tree.ts";
 import { uniqueNames } from "./checking.ts";
 import { checkQuery, type Surroundings } from "./query.ts";
 import type { Output } from "./scope.ts";
+import { storedTime } from "./times.ts";
 
 export interface CteRows {
   /** Its name in the rebuilt text, which no catalog expression can mean. */
@@ -22,6 +24,13 @@ export function renamed<T extends { readonly name: string }>(
   if (!names) return columns;
   if (names.length > columns.length) refuse(`${owner} names ${names.length} columns, but has ${columns.length}.`);
   return columns.map((column, at) => (names[at] === undefined ? column : { ...column, name: names[at], added: false }));
+}
+
+/** The first round may give a placeholder, or a time in another spelling than the later ones give. */
+function typeInLaterRounds({ type, item }: Output): ValueType | undefined {
+  const written = stringOf(item?.expr) ?? "";
+  if (written.includes(":") && storedTime(written)) return "timeText";
+  return type === "null" ? undefined : type;
 }
 
 interface Entry {
@@ -70,7 +79,7 @@ export function checkCtes(query: Query, around: Surroundings): { ctes?: Cte[]; s
     const readBack = new Set<number>();
     const earlierRound = (output: Output, at: number): Output => ({
       ...output,
-      type: output.type === "null" ? undefined : output.type,
+      type: typeInLaterRounds(output),
       require() {
         if (readBack.has(at)) return;
         readBack.add(at);

@@ -73,15 +73,21 @@ function withOperands(node: Operator, scope: Scope): Operator {
 function operatorType({ op, args }: Operator): ValueType | undefined {
   if (/^(AND|OR|NOT)$|LIKE|GLOB/.test(op)) return "boolean";
   if (op === "||") return args.some(({ type }) => type === "text") ? "text" : undefined;
+  if (/^[-+*/%]$/.test(op) && args.every(({ type }) => type === "integer")) return "integer";
   return args.every(isNumber) ? "real" : undefined;
 }
 
-export function checkOperator(node: Operator, checking: Checking): Expr {
+function checkOperator(node: Operator, checking: Checking): Expr {
   if (node.op === "->" || node.op === "->>") return checkArrow(node, checking);
   if (isComparison(node.op)) return checkComparison(node, checking);
   const type = operatorType(node);
   const folded = node.quantifier ? node : operator(node.op, ...node.args);
-  return folded.kind === "operator" ? checking.dialect.operator({ ...folded, type }, checking) : folded;
+  const checked = folded.kind === "operator" ? checking.dialect.operator({ ...folded, type }, checking) : folded;
+  // Dividing by a constant is how numbers are put in buckets, but a ratio of two counts is seldom meant to be whole.
+  if (node.op === "/" && checked.type === "integer" && node.args[1]?.kind !== "literal") {
+    checking.notes.add("/ on two integers drops the remainder. For a ratio, write 1.0 * a / b.");
+  }
+  return checked;
 }
 
 const rowFunctions = new Set(["to_json", "to_jsonb", "row_to_json", "json_agg", "jsonb_agg"]);
@@ -114,7 +120,8 @@ function withArguments(node: Call, scope: Scope): Call {
 
 function checkCase(node: Case, checking: Checking): Expr {
   const compared = node.base && comparable([node.base, ...node.tests], checking);
-  const results = alternativeTimes(node.results, checking);
+  const mixesNumbers = node.results.some(isNumber) && node.results.some(({ type }) => type === "extracted");
+  const results = mixesNumbers ? comparable(node.results, checking) : alternativeTimes(node.results, checking);
   return {
     kind: "case",
     base: compared?.[0],

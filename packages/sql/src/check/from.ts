@@ -6,7 +6,7 @@ import { excerpt, refuse } from "../refusals.ts";
 import { requireOpen, visibleTables } from "../table-sql.ts";
 import type { Derived, Expr, From, Join, TableCall, TableRead, TableRef, Typed } from "../tree.ts";
 import { refuseFunction } from "./calls.ts";
-import { type Checking, spend, uniqueNames } from "./checking.ts";
+import { type Checking, spend, spendOnSearch, uniqueNames } from "./checking.ts";
 import { checkComparison } from "./comparisons.ts";
 import { renamed } from "./ctes.ts";
 import { checkExpr } from "./expression.ts";
@@ -18,7 +18,8 @@ export interface CheckedFrom {
   readonly from: From;
   readonly sources: readonly Source[];
   readonly fields: readonly Field[];
-  readonly hasOuterJoin?: boolean;
+  /** The aliases of the tables for which an outer join may give a row of nulls. */
+  readonly padded: readonly string[];
   /** Checks the ON conditions, which may use the aliases of a select list that is not checked yet. */
   finish?(whole: Scope): void;
 }
@@ -37,9 +38,14 @@ export function checkFrom(node: From, scope: Scope): CheckedFrom {
   }
 }
 
-const single = (from: From, source: Source): CheckedFrom => ({ from, sources: [source], fields: source.fields });
+const single = (from: From, source: Source): CheckedFrom => ({
+  from,
+  sources: [source],
+  fields: source.fields,
+  padded: [],
+});
 
-export function fieldsOf(outputs: readonly Output[], table: string): Field[] {
+function fieldsOf(outputs: readonly Output[], table: string): Field[] {
   return outputs.map(({ name, slot, added, type, dotted, require }) => ({
     name,
     added,
@@ -102,7 +108,8 @@ function checkTableCall(node: TableCall, scope: Scope): CheckedFrom {
   const { dialect } = checking;
   const shapes = rowShapes[dialect.name];
   const shape = shapes.get(node.name) ?? refuseFunction(node.name, shapes.keys(), dialect);
-  const checked = dialect.call(call(node.name, ...node.args.map((arg) => checkExpr(arg, scope))), checking);
+  const given = node.args.map((arg) => checkExpr(arg, scope));
+  const checked = dialect.call({ kind: "call", name: node.name, args: given }, checking);
   const args = checked.kind === "call" ? checked.args : [];
   const name = node.alias ?? node.name;
   const alias = checking.aliases(name);
@@ -112,7 +119,7 @@ function checkTableCall(node: TableCall, scope: Scope): CheckedFrom {
   const slots = uniqueNames();
   const outputs = columns.map(([column, type]): Output => {
     const own = column || (scalar ? name : node.name);
-    return { name: own, slot: slots(own), type: type ?? checked.type, require: () => {} };
+    return { name: own, slot: slots(own), type: type ?? checked.type, dotted: given[0]?.dotted, require: () => {} };
   });
   const slotList = dialect.hasRowValues ? outputs.map(({ slot }) => slot) : undefined;
   const fields = renamed(fieldsOf(outputs, alias), node.columns, name);
@@ -130,6 +137,8 @@ function checkJoin(node: Join, scope: Scope): CheckedFrom {
   const from: Join = { kind: "join", op: node.op, left: left.from, right: right.from };
   const sources = [...left.sources, ...right.sources];
   const isPhoenix = (field: Field): boolean => !field.added;
+  const sought = node.natural ? left.fields.length : (node.using?.length ?? 0);
+  spendOnSearch(checking, sought * (left.fields.length + right.fields.length));
   const using = node.natural
     ? left.fields.filter((f) => isPhoenix(f) && named(right.fields, f.name).some(isPhoenix)).map((f) => f.name)
     : node.using;
@@ -141,8 +150,9 @@ function checkJoin(node: Join, scope: Scope): CheckedFrom {
     right.finish?.(whole);
     if (node.on) from.on = checkExpr(node.on, inCondition({ ...whole, sources, fields, parent: whole }, node.on));
   };
-  const hasOuterJoin = /LEFT|RIGHT|FULL/.test(node.op) || left.hasOuterJoin || right.hasOuterJoin;
-  return { from, sources, fields, hasOuterJoin, finish };
+  const paddedOf = (side: CheckedFrom, joins: RegExp): readonly string[] =>
+    joins.test(node.op) ? side.sources.map(({ alias }) => alias) : side.padded;
+  return { from, sources, fields, padded: [...paddedOf(left, /RIGHT|FULL/), ...paddedOf(right, /LEFT|FULL/)], finish };
 }
 
 /** Writes USING as ON, since the engine would match names against stored columns. Gives the join's columns. */

@@ -12,12 +12,17 @@ export function parseJsonPath(path: string): JsonPath | undefined {
   return steps.map(([, quoted, plain, index, fromEnd]) => quoted ?? plain ?? Number(index ?? fromEnd));
 }
 
+/** Among attributes, such a key stands for several steps or for a place in an array. */
+export const isPathLike = (key: string | number): boolean => typeof key === "string" && /[.[]|^\d+$/.test(key);
+
 /**
  * Where a dotted key may be stored, the likeliest first. Beside a value at `a`, the key `a.b.c` cannot nest under it,
  * and is kept as `"a.b.c"` or as `"a.b": {"c": …}`.
  */
 function placesOf(keys: JsonPath, checking: Checking): JsonPath[] {
-  const parts = keys.flatMap((key): JsonPath => (typeof key === "string" ? key.split(".") : [key]));
+  const parts = keys.flatMap(
+    (key): JsonPath => (typeof key === "string" ? key.replace(/\[(\d+)\]/g, ".$1").split(".") : [key]),
+  );
   spend(checking, parts.length ** 2);
   const joined = (from: number, to: number): JsonPath[] => {
     const run = parts.slice(from, to);
@@ -35,14 +40,14 @@ function placesOf(keys: JsonPath, checking: Checking): JsonPath[] {
 
 /** The value at a path, in which a dotted key is itself a path if the JSON holds attributes. */
 export function readJson(json: Expr, keys: JsonPath, as: "json" | "extracted", checking: Checking): Expr {
-  const isDotted = json.dotted && keys.some((key) => String(key).includes("."));
+  const isDotted = json.dotted && keys.some(isPathLike);
   const places = isDotted ? placesOf(keys, checking) : [keys];
-  const reads = places.map((path) => checking.dialect.jsonAt(repeat(checking, json), path, as));
+  const reads = places.map((path) => repeat(checking, checking.dialect.jsonAt(json, path, as)));
   const [only] = reads;
   return {
     ...(only && reads.length === 1 ? only : call("coalesce", ...reads)),
     type: as,
-    dotted: as === "json" && json.dotted,
+    dotted: json.dotted,
   };
 }
 
@@ -52,7 +57,7 @@ export function checkArrow(node: Operator, checking: Checking): Expr {
   const as = node.op === "->" ? "json" : "extracted";
   const written = stringOf(key) ?? "";
   const isPath = /^\$($|[.[])/.test(written);
-  const keys = isPath ? parseJsonPath(written) : json?.dotted && written.includes(".") ? [written] : undefined;
+  const keys = isPath ? parseJsonPath(written) : json?.dotted && isPathLike(written) ? [written] : undefined;
   if (json && keys) return readJson(json, keys, as, checking);
-  return { ...checking.dialect.operator(node, checking), type: as, dotted: as === "json" && json?.dotted };
+  return { ...checking.dialect.operator(node, checking), type: as, dotted: json?.dotted };
 }

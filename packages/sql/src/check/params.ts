@@ -2,7 +2,7 @@ import type { SqlParam } from "../checked-query.ts";
 import { literal, text, typed } from "../nodes.ts";
 import { refuse } from "../refusals.ts";
 import type { Expr } from "../tree.ts";
-import type { Checking } from "./checking.ts";
+import { type Checking, spend } from "./checking.ts";
 import { isNumber, literalType } from "./types.ts";
 
 /** Statements are shared between values of one kind. `opaque` is text that is too long to write out, or cannot be. */
@@ -32,7 +32,10 @@ export function paramValue(index: number, checking: Checking): Expr {
   const value = checking.params[index];
   if (kindOf(value) === "opaque") return bind(index, checking);
   checking.pinned.add(index);
-  if (typeof value === "string") return text(value.toWellFormed());
+  if (typeof value === "string") {
+    spend(checking, value.length >> 4);
+    return text(value.toWellFormed());
+  }
   if (typeof value === "boolean") return checking.dialect.boolean(value);
   if (value !== null && !Number.isFinite(value)) {
     refuse(`Parameter ${index + 1} is not text, a finite number, a boolean or null.`, "Pass a list as JSON text.");

@@ -1,6 +1,7 @@
 import { literal, numberOf, sameTree } from "../nodes.ts";
 import { refuse } from "../refusals.ts";
 import type { Compound, Expr, Query, SortKey, Typed, Values } from "../tree.ts";
+import { type Checking, spend } from "./checking.ts";
 import { checkCtes } from "./ctes.ts";
 import { checkExpr } from "./expression.ts";
 import { named, type Output, type Scope } from "./scope.ts";
@@ -102,9 +103,11 @@ function checkCompound(node: Compound, scope: Scope, onFirstPart?: OnFirstPart):
 }
 
 /** Where a part of a set operation selects this very expression, or calls a column by this name. */
-function positionIn({ body }: Query, key: Expr): number {
-  if (body.kind === "compound") return body.parts.map((part) => positionIn(part, key)).find((at) => at >= 0) ?? -1;
+function positionIn({ body }: Query, key: Expr, checking: Checking): number {
+  if (body.kind === "compound")
+    return body.parts.map((part) => positionIn(part, key, checking)).find((at) => at >= 0) ?? -1;
   if (body.kind === "values" || body.items.some((item) => item.kind === "star")) return -1;
+  spend(checking, body.items.length);
   const name = key.kind === "column" ? key.name.toLowerCase() : undefined;
   return body.items.findIndex(
     (item) => item.kind === "item" && (sameTree(item.expr, key) || (name && item.alias?.toLowerCase() === name)),
@@ -115,7 +118,7 @@ function positionIn({ body }: Query, key: Expr): number {
 function resultOrder(written: Query, outputs: readonly Output[], scope: Scope): SortKey[] {
   return sortKeys(written.orderBy, scope, (key) => {
     const [byName] = key.kind === "column" ? named(outputs, key.name) : [];
-    const at = byName ? outputs.indexOf(byName) : (numberOf(key) ?? positionIn(written, key) + 1) - 1;
+    const at = byName ? outputs.indexOf(byName) : (numberOf(key) ?? positionIn(written, key, scope.checking) + 1) - 1;
     const output =
       outputs[at] ??
       refuse(

@@ -16,6 +16,26 @@ describe.each(backends)("on %s", async (dialect) => {
         ["AGENT", "LLM", "TOOL"],
       ],
       ["in WHERE too", "SELECT upper(name) AS model FROM spans WHERE model = 'SEARCH'", ["SEARCH"]],
+      [
+        "an alias made from its own column leaves it to WHERE",
+        "SELECT coalesce(model, 'none') AS model FROM spans WHERE model IS NULL",
+        ["none", "none"],
+      ],
+      [
+        "and to a grouped expression",
+        "SELECT floor(latency_ms / 1000) AS latency_ms FROM spans GROUP BY floor(latency_ms / 1000) ORDER BY 1",
+        [0, 1, 9],
+      ],
+      [
+        "but is the one that a bare key groups by",
+        "SELECT length(model) AS model FROM spans WHERE model <> '' GROUP BY model ORDER BY model",
+        [5, 6],
+      ],
+      [
+        "a copy of an added column does not capture a subquery's name",
+        "WITH m AS (SELECT model FROM spans WHERE id = 3) SELECT (SELECT count(*) FROM spans WHERE model = 'small') FROM m",
+        [2],
+      ],
       ["one of Phoenix's columns wins over an alias", "SELECT id * 10 AS name FROM spans WHERE name = 'search'", [40]],
       [
         "an aggregate's alias leaves the added column to single rows",
@@ -117,6 +137,8 @@ describe.each(backends)("on %s", async (dialect) => {
       ["start_time = '2025-07-02 16:10:00'", [4]],
       ["start_time <= '2025-07-02T16:09:59.999999Z'", [1, 2, 3]],
       ["start_time >= '2025-07-03'", [6]],
+      ["start_time = '20250702T171000+0100'", [4]],
+      ["start_time IN (SELECT '2025-07-02T17:10:00+0100' UNION SELECT '2025-07-02T17:00:00.9996+01')", [2, 4]],
       ["start_time BETWEEN '2025-07-02T16:00:00.5Z' AND '2025-07-02T11:10-0500'", [2, 3, 4]],
       ["start_time IN ('2025-07-02T16:00:00Z', '2025-07-02T16:10:00.000Z')", [1, 4]],
       ["CASE start_time WHEN '2025-07-02T16:10:00Z' THEN 1 END = 1", [4]],
@@ -147,6 +169,16 @@ describe.each(backends)("on %s", async (dialect) => {
       ["datetime(start_time) >= '2025-07-02T16:10:00Z'", [4, 5, 6]],
       ["start_time > strftime('%Y-%m-%dT%H:%M:%SZ', '2025-07-02 17:00')", [5, 6]],
       ["start_time LIKE '2025-07-02T16:1%'", [4]],
+      ["start_time = datetime('2025-07-02T17:10:00+0100')", [4]],
+      ["coalesce(strftime('%H', start_time), 0) > 20", [5]],
+      [
+        "id = (WITH RECURSIVE h(t) AS (SELECT '2025-07-02T09:00:00Z' UNION ALL SELECT datetime(t, '+1 hour') FROM h WHERE t < '2025-07-02T12:00:00Z') SELECT count(*) FROM h)",
+        [4],
+      ],
+      [
+        "id = (WITH RECURSIVE h(t) AS (SELECT min(start_time) FROM spans UNION ALL SELECT strftime('%FT%TZ', t, '+1 hour') FROM h WHERE t < '2025-07-02T19:00:00Z') SELECT count(*) FROM h)",
+        [4],
+      ],
       ["substr(start_time, 1, 13) = '2025-07-02T23'", [5]],
       ["strftime('%H', start_time) BETWEEN 1 AND 9", [6]],
       ["coalesce(end_time, 'running') <> 'running' AND coalesce(end_time, 'running') > '2025-07-02T23:50Z'", [6]],
@@ -204,12 +236,22 @@ describe.each(backends)("on %s", async (dialect) => {
   });
 
   describe("attributes", () => {
+    const each = dialect === "sqlite" ? "json_each" : "jsonb_array_elements";
     test.each([
       ["attributes ->> 'llm.model_name' = 'large'", [3]],
       ["attributes ->> '$.llm.model_name' = 'large'", [3]],
       [`attributes ->> '$."llm.model_name"' = 'large'`, [3]],
       ["attributes -> 'llm' ->> 'token_count.prompt' = 100", [3]],
       ["attributes ->> 'llm.input_messages.0.message.role' = 'user'", [2, 3, 5, 6]],
+      ["attributes ->> 'llm.input_messages[0].message.role' = 'user'", [2, 3, 5, 6]],
+      ["attributes ->> '$.llm.input_messages.0.message.role' = 'user'", [2, 3, 5, 6]],
+      ["attributes ->> 'llm' ->> 'token_count.prompt' = 100", [3]],
+      [
+        `EXISTS (SELECT 1 FROM ${each}(attributes -> 'llm.input_messages') m WHERE m.value ->> 'message.role' = 'user')`,
+        [2, 3, 5, 6],
+      ],
+      ["coalesce(attributes ->> 'limit', '0') > 15", [3]],
+      ["CASE WHEN id > 2 THEN attributes ->> 'llm.token_count.prompt' ELSE 0 END BETWEEN 10 AND 50", [5]],
       ["attributes ->> 'tags.0' = 'zero'", [1]],
       ["attributes ->> 'a' = 1 AND attributes ->> 'a.b' = 2", [1]],
       ["attributes ->> 'x.y' = 3 AND attributes ->> 'x.y.z' = 4 AND attributes ->> 'x.y.w' = 5", [1]],
@@ -268,6 +310,33 @@ describe.each(backends)("on %s", async (dialect) => {
       );
       expect(grouped.map(([n]) => Number(n))).toEqual([9, 100]);
     });
+
+    const prompt = "attributes ->> 'llm.token_count.prompt'";
+    const largest = {
+      sqlite: ["SELECT max(attributes -> 'llm.token_count.prompt') FROM two"],
+      postgres: [
+        `SELECT DISTINCT ON (name) ${prompt} FROM two ORDER BY name, ${prompt} DESC`,
+        `SELECT percentile_disc(1) WITHIN GROUP (ORDER BY ${prompt}) FROM two`,
+        `SELECT greatest(${prompt}, attributes ->> 'limit') FROM two WHERE id = 3`,
+      ],
+    };
+    test.each([
+      `SELECT DISTINCT ${prompt} AS n FROM two ORDER BY n DESC LIMIT 1`,
+      `SELECT DISTINCT ${prompt} FROM two ORDER BY ${prompt} DESC LIMIT 1`,
+      `SELECT ${prompt} AS n FROM two UNION SELECT attributes ->> 'limit' FROM two ORDER BY n DESC LIMIT 1`,
+      "SELECT attributes -> 'llm.token_count.prompt' AS n FROM two ORDER BY n DESC LIMIT 1",
+      ...largest[dialect],
+    ])("100 is more than 9 in %s", async (sql) => {
+      const values = await engine.values(`WITH two AS (SELECT * FROM spans WHERE id IN (2, 3)) ${sql}`);
+      expect(values.map(Number)).toEqual([100]);
+    });
+
+    test.runIf(dialect === "postgres")("a function of many rows gives values that compare and sort", async () => {
+      expect(await ids("id IN (SELECT jsonb_array_elements_text(?::jsonb))", ["[2, 4]"])).toEqual([2, 4]);
+      const sql =
+        "SELECT jsonb_array_elements(attributes -> 'llm.input_messages') -> 'message' ->> 'role' AS role FROM spans GROUP BY 1 ORDER BY 1";
+      expect(await engine.values(sql)).toEqual(["user"]);
+    });
   });
 
   describe("numbers", () => {
@@ -280,6 +349,9 @@ describe.each(backends)("on %s", async (dialect) => {
       ["round(max(latency_ms) + 260, -2)", 1300],
       ["sum(model = 'small')", 2],
       ["CAST(count(*) AS numeric) / 8", 0.5],
+      ["CAST(count(*) AS numeric) * 100 / 32", 12.5],
+      ["sum(CAST(input_tokens AS numeric)) / 16", 8.5],
+      ["max(latency_ms) * 2 % 7", 5],
       ["CAST(max(id) + 16777211 AS real)", 16777217],
       ["CAST(avg(latency_ms) AS decimal(10, 1))", 437.6],
     ])("%s is %d", async (expression, expected) => {
@@ -298,8 +370,35 @@ describe.each(backends)("on %s", async (dialect) => {
       expect(await engine.values(sql)).toEqual([3]);
     });
 
-    test("a column that is never null keeps the order of its indexes", () => {
-      expect(engine.check("SELECT id FROM spans ORDER BY latency_ms DESC").text).not.toContain("NULLS");
+    test.each([
+      ["SELECT input_tokens FROM spans WHERE id < 4 ORDER BY 1", [null, 9, 100]],
+      ["SELECT DISTINCT model FROM spans WHERE id < 4 ORDER BY model", [null, "large", "small"]],
+      ["SELECT rank() OVER (ORDER BY input_tokens) FROM spans WHERE id < 4 ORDER BY id", [1, 2, 3]],
+      [
+        "SELECT s.id FROM spans s RIGHT JOIN traces t ON s.id = t.id AND t.id = 2 WHERE t.id < 3 ORDER BY s.latency_ms",
+        [null, 2],
+      ],
+      ["SELECT input_tokens FROM spans WHERE id < 4 ORDER BY 1 NULLS LAST", [9, 100, null]],
+    ])("null is the least value, unless the statement places it: %s", async (sql, expected) => {
+      expect(await engine.values(sql)).toEqual(expected);
+    });
+
+    test.runIf(dialect === "postgres")("the total of a rollup sorts as null", async () => {
+      const sql = "SELECT latency_ms FROM spans WHERE id = 2 GROUP BY ROLLUP (latency_ms) ORDER BY 1 DESC";
+      expect(await engine.values(sql)).toEqual([100, null]);
+    });
+
+    test.each([
+      "SELECT id FROM spans ORDER BY latency_ms DESC",
+      "SELECT s.id FROM spans s LEFT JOIN traces t ON t.id = s.trace_rowid ORDER BY s.latency_ms",
+    ])("a column that is never null keeps the order of its indexes: %s", (sql) => {
+      expect(engine.check(sql).text).not.toContain("NULLS");
+    });
+
+    test("a ratio of two counts gets a note", () => {
+      const notes = (expression) => engine.check(`SELECT ${expression} FROM spans`).notes;
+      expect(notes("100 * count(model) / count(*)")).toEqual([expect.stringContaining("drops the remainder")]);
+      expect(notes("100.0 * count(model) / count(*), max(id) / 10")).toEqual([]);
     });
 
     test("a rank given as a fraction gets a note", () => {

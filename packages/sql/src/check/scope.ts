@@ -2,7 +2,7 @@ import { didYouMean } from "@spangate/core";
 import { operandsOf } from "../nodes.ts";
 import { excerpt, refuse } from "../refusals.ts";
 import type { Column, Expr, Item, TableRead, Typed } from "../tree.ts";
-import { type Checking, repeat, spend } from "./checking.ts";
+import { type Checking, repeat, spendOnSearch } from "./checking.ts";
 import type { CteScope } from "./ctes.ts";
 
 /** A column that a name can mean. */
@@ -45,6 +45,8 @@ export interface Alias {
   readonly expr: Expr;
   /** It holds an aggregate or a window, so it has no value for a single row. */
   readonly summarises: boolean;
+  /** It is computed from the column of its own name, as in `latency_ms / 1000 AS latency_ms`. */
+  readonly redefines: boolean;
 }
 
 export interface Scope {
@@ -138,7 +140,9 @@ function refuseUnknown({ table, name }: Column, sources: readonly Source[], scop
     if (missing) return `${missing} `;
     if (name.includes(".") && names.has("attributes"))
       return `Read an attribute with attributes ->> '${excerpt(name)}'. `;
-    return didYouMean(name, names) || (table === undefined ? "Text goes in 'single quotes'. " : "");
+    const near = didYouMean(name, names);
+    const mayBeText = table === undefined && (!near || name !== name.toLowerCase());
+    return mayBeText ? `${near}Text goes in 'single quotes'. ` : near;
   };
   refuse(
     `There is no column ${excerpt(table === undefined ? name : `${table}.${name}`)}.`,
@@ -146,9 +150,13 @@ function refuseUnknown({ table, name }: Column, sources: readonly Source[], scop
   );
 }
 
+const readsAdded = (name: string, { reads }: Checking): boolean =>
+  reads.some(({ table, columns }) => columns.has(name) && named(table.columns, name)[0]?.added);
+
 /**
  * In a subquery's condition, a bare name that is an added column here and one of Phoenix's further out means the outer
- * one, as it does on Phoenix. It cannot mean that where the condition also names the outer one in full.
+ * one, as it does on Phoenix. It cannot mean that where the condition also names the outer one in full, or where the
+ * outer one is a subquery's copy of the added column.
  */
 function outerColumn(name: string, level: Scope): Expr | undefined {
   if (!level.condition) return undefined;
@@ -157,6 +165,7 @@ function outerColumn(name: string, level: Scope): Expr | undefined {
     const owner = outer.sources.find((source) => fields.some((field) => source.fields.includes(field)));
     if (!owner) continue;
     if (level.condition.has(`${owner.name}.${name}`.toLowerCase())) return undefined;
+    if (!owner.read && readsAdded(name.toLowerCase(), level.checking)) return undefined;
     level.checking.notes.add(
       `${name} in a subquery was read as the outer ${owner.name}.${name}. Write it with its table to mean the inner one.`,
     );
@@ -168,11 +177,13 @@ function outerColumn(name: string, level: Scope): Expr | undefined {
 /** Phoenix's columns, then select aliases, then the added columns; and each of those before an outer query's. */
 export function findColumn(name: string, scope: Scope): Expr | undefined {
   for (const level of levels(scope)) {
-    spend(scope.checking, level.fields.length / 1000);
+    spendOnSearch(scope.checking, level.fields.length + level.aliases.length + 10);
     const fields = preferred(level.fields, name);
     if (fields.some(({ added }) => !added)) return useOnly(fields, level);
     const [alias] = named(level.aliases, name);
-    if (alias && !(alias.summarises && (scope.perRow || level !== scope))) return repeat(scope.checking, alias.expr);
+    // A statement that reads an added column was not written for Phoenix, and means it as the engine would.
+    const givesWay = alias?.summarises ? scope.perRow || level !== scope : alias?.redefines && level.perRow;
+    if (alias && !givesWay) return repeat(scope.checking, alias.expr);
     if (fields.length > 0) return outerColumn(name, level) ?? useOnly(fields, level);
     if (alias) {
       refuse(
@@ -196,10 +207,9 @@ export function resolveColumn(column: Column, scope: Scope): Expr {
   const sources = (): Source[] => [...new Set(levels(scope).flatMap((level) => level.sources))];
   if (table === undefined) return findColumn(name, scope) ?? refuseUnknown(column, sources(), scope);
   for (const level of levels(scope)) {
-    const found = useOnly(
-      named(level.sources, table).flatMap((source) => preferred(source.fields, name)),
-      level,
-    );
+    const fields = named(level.sources, table).flatMap((source) => source.fields);
+    spendOnSearch(scope.checking, fields.length + level.sources.length + 10);
+    const found = useOnly(preferred(fields, name), level);
     if (found) return found;
   }
   refuseUnknown(column, [requireSource(scope, table)], scope);

@@ -25,21 +25,21 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
   checkWidth(selected, "A select list");
   checkWidth(node.groupBy, "GROUP BY");
   if (node.distinct) for (const column of selected) column.require();
-  const aliases = selected
-    .filter(({ aliased }) => aliased)
-    .map(({ name, item: { expr } }): Alias => ({ name, expr, summarises: contains(expr, isSummary) }));
-  const scope: Scope = { ...tables, aliases };
+  const scope: Scope = { ...tables, aliases: selected.filter(({ aliased }) => aliased).map(aliasOf) };
   from?.finish?.(scope);
   const where = node.where && checkExpr(node.where, inCondition(scope, node.where));
   if (where) shareSafeFilters(where, scope);
   const sortKey = (key: Expr): Expr =>
     byPosition(key, selected, "ORDER BY") ?? byName(key, selected) ?? checkExpr(key, scope);
   const { dialect } = scope.checking;
-  const orderBy = sortKeys(order, scope, sortKey).flatMap((key) => {
+  const hasGroupingSets = node.groupBy.some(({ kind }) => kind === "list");
+  // With DISTINCT only what is selected can be a key, and with DISTINCT ON its own keys come first.
+  const fixedKeys = node.distinctOn?.length ?? (node.distinct ? order.length : 0);
+  const orderBy = sortKeys(order, scope, sortKey).flatMap((key, at) => {
     const value = keyValue(key.expr, selected);
-    // With DISTINCT, only what is selected can be a key.
-    const known = node.distinct ? undefined : { ...value, neverNull: value.neverNull && !from?.hasOuterJoin };
-    return dialect.orderKeys(key, known, scope.checking);
+    const mayBePadded = hasGroupingSets || (value.kind === "column" && from?.padded.includes(value.table ?? ""));
+    const known = { ...value, neverNull: value.neverNull && !mayBePadded };
+    return dialect.orderKeys(key, at < fixedKeys ? { ...known, type: undefined } : known, scope.checking);
   });
   const having = node.having && checkExpr(node.having, scope);
   const groupBy = node.groupBy.map((key) => groupKey(key, selected, { ...scope, perRow: true }));
@@ -65,6 +65,12 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
     windows,
   };
   return { body, orderBy, outputs: selected };
+}
+
+function aliasOf({ name, item: { expr } }: Selected): Alias {
+  const isNamesake = (part: Expr): boolean => part.kind === "column" && part.name === name.toLowerCase();
+  const redefines = expr.kind !== "column" && contains(expr, isNamesake);
+  return { name, expr, summarises: contains(expr, isSummary), redefines };
 }
 
 /** SQLite takes no more, and PostgreSQL fewer. */
@@ -159,13 +165,10 @@ function groupKey(key: Expr, selected: readonly Selected[], scope: Scope): Expr 
   if (key.kind === "list") return mapOperands(key, (part) => groupKey(part, selected, scope));
   const position = byPosition(key, selected, "GROUP BY");
   if (position) return position;
-  const isBare = key.kind === "column" && key.table === undefined;
-  const unaliased = isBare && named(scope.fields, key.name).length === 0 ? byName(key, selected) : undefined;
-  if (unaliased) return unaliased;
-  const expr = checkExpr(key, scope);
-  // An alias of a constant would be read as a position.
-  const column = selected.find(({ item }) => item.expr === expr);
-  return column ? positionOf(column, selected) : expr;
+  const name = key.kind === "column" ? key.name : "";
+  const [alias] = named(scope.aliases, name);
+  const meansResult = named(scope.fields, name).every(({ added }) => added && alias && !alias.summarises);
+  return (meansResult ? byName(key, selected) : undefined) ?? checkExpr(key, scope);
 }
 
 /** Grouping by a table's id fixes its other columns, but PostgreSQL cannot see that through a subquery. */

@@ -1,4 +1,4 @@
-import { stringOf, typed } from "../nodes.ts";
+import { numberOf, stringOf, typed } from "../nodes.ts";
 import { excerpt, refuse } from "../refusals.ts";
 import type { Expr } from "../tree.ts";
 import type { Checking } from "./checking.ts";
@@ -7,9 +7,11 @@ import { isNumber, isTime } from "./types.ts";
 const isoTime =
   /^(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[T ](\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)?)? ?(?:Z|UTC|GMT|([+-])(\d\d)(?::?(\d\d))?)?)?)?$/i;
 
+const basicFormat = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)/;
+
 /** ISO 8601, or a start of it, as stored UTC text. Without an offset it is UTC. */
 export function storedTime(written: string): string | undefined {
-  const match = isoTime.exec(written.trim());
+  const match = isoTime.exec(written.trim().replace(basicFormat, "$1-$2-$3T$4:$5:$6"));
   if (!match) return undefined;
   const [, year, month = "1", day = "1", hour = "0", minute = "0", second = "0", fraction = "", sign, ...zone] = match;
   const two = (part: string): string => part.padStart(2, "0");
@@ -69,7 +71,18 @@ export function alternativeTimes(values: readonly Expr[], checking: Checking): r
 }
 
 const isClockReading = (value: Expr): boolean =>
-  value.type === "date" || value.kind === "literal" || (value.kind === "call" && value.name === "datetime");
+  value.type === "date" ||
+  value.kind === "literal" ||
+  (value.kind === "call" && /^(datetime|strftime)$/.test(value.name));
+
+const lastUnixSecond = 253_402_300_799;
+
+/** `Date.now()` gives milliseconds, which as seconds are no time on SQLite and a far-off year on PostgreSQL. */
+export function checkUnixSeconds(value: Expr | undefined): void {
+  const seconds = numberOf(value) ?? 0;
+  if (seconds <= lastUnixSecond) return;
+  refuse(`${seconds} is past the year 9999 as Unix seconds.`, "Divide milliseconds by 1000.0, or pass ISO 8601 text.");
+}
 
 /** Says so when a bare date ends a range or is matched, since it means midnight and not the whole day. */
 export function noteBareDate(op: string, [time, ...bounds]: readonly Expr[], checking: Checking): void {

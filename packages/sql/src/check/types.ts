@@ -5,7 +5,11 @@ export const isTime = ({ type }: Typed): boolean => type === "time" || type === 
 
 export const isNumber = ({ type }: Typed): boolean => type === "integer" || type === "real";
 
+export const isNumberText = (text: unknown): text is string => typeof text === "string" && /^-?\d+(\.\d+)?$/.test(text);
+
 const isEmptyJson = (value: Typed): boolean => "value" in value && (value.value === "{}" || value.value === "[]");
+
+const isNumeric = (value: Typed): boolean => isNumber(value) || ("value" in value && isNumberText(value.value));
 
 /** What is sure of a value that may be any one of these. */
 export function sharedType(values: readonly Typed[]): Typed {
@@ -18,6 +22,8 @@ export function sharedType(values: readonly Typed[]): Typed {
   const json = known.filter(({ type }) => type === "json");
   if (json.length > 0 && known.every((value) => value.type === "json" || isEmptyJson(value))) return sharedType(json);
   if (known.every(isNumber)) return { type: "real" };
+  const [loose, ...rest] = new Set(known.filter((value) => !isNumeric(value)).map(({ type }) => type));
+  if (rest.length === 0 && (loose === "extracted" || loose === "digits")) return { type: loose };
   return known.some(isTime) && !known.some(isNumber) ? { type: "timeText" } : {};
 }
 

@@ -1,15 +1,23 @@
 import { loadModule } from "libpg-query";
 import { type Checking, fill } from "../check/checking.ts";
 import { isComparison, isOrdering } from "../check/comparisons.ts";
-import { storedTime } from "../check/times.ts";
+import { checkUnixSeconds, storedTime } from "../check/times.ts";
 import { isNumber, isTime, sharedType } from "../check/types.ts";
 import type { DialectFacts } from "../dialect.ts";
 import { literal, numberOf, stringOf, text, typed } from "../nodes.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
 import type { Call, Cast, Expr, Operator, ValueType, Width } from "../tree.ts";
 import { missingFunctions } from "./hints.ts";
-import { asJson, callWithDottedKeys, compareByValue, extremeByValue, jsonAt, withDottedKeys } from "./json.ts";
-import { orderKeys } from "./order.ts";
+import {
+  asJson,
+  callWithDottedKeys,
+  compareByValue,
+  extremeByValue,
+  jsonAt,
+  pickByValue,
+  withDottedKeys,
+} from "./json.ts";
+import { orderKeys, sortResultByValue } from "./order.ts";
 import { read, reread } from "./read.ts";
 
 const castTypes = byName<ValueType | "other">({
@@ -72,8 +80,8 @@ function checkCast(node: Cast): Expr {
   };
 }
 
-function arithmeticType({ op, args }: Operator): ValueType | undefined {
-  if (args.every(isNumber)) return "real";
+function arithmeticType({ op, args, type }: Operator): ValueType | undefined {
+  if (args.every(isNumber)) return type ?? "real";
   const times = args.filter(isTime);
   const hasInterval = args.some(({ type }) => type === "interval");
   if (times.length === 1 && hasInterval) return "time";
@@ -106,8 +114,7 @@ function checkOperator(node: Operator, checking: Checking): Expr {
     return typed(node, args.every((arg) => arg.type === "text" || arg.type === "extracted") ? "text" : undefined);
   if (left?.type === "json") return typed(node, "json");
   // There is no % for doubles.
-  const exact = (arg: Expr): Expr =>
-    op === "%" && arg.kind === "column" && arg.type === "real" ? cast(arg, "numeric", "real") : arg;
+  const exact = (arg: Expr): Expr => (op === "%" && arg.type === "real" ? cast(arg, "numeric", "real") : arg);
   const numeric = { ...node, args: args.map((arg) => exact(asNumber(arg))) };
   return typed(numeric, arithmeticType(numeric));
 }
@@ -130,13 +137,23 @@ function checkCall(node: Call, checking: Checking): Expr {
   const { name, args } = node;
   const [first, second] = args;
   if (name === "percentile" || name === "median") return percentile(node, checking);
+  if (name.startsWith("percentile_") && node.orderBy) {
+    return { ...node, orderBy: node.orderBy.map((key) => ({ ...key, expr: asNumber(key.expr) })) };
+  }
   if (!first) return node;
+  if (name === "to_timestamp") checkUnixSeconds(first);
+  if (/^(greatest|least)$/.test(name) && args.every(({ type }) => type === "extracted")) {
+    return pickByValue(node, checking);
+  }
   if ((name === "min" || name === "max") && second) {
     refuse(`On PostgreSQL ${name} takes one argument.`, "Write greatest(a, b) or least(a, b).");
   }
   if ((name === "min" || name === "max") && first.type === "extracted") return extremeByValue(node, first, checking);
   if ((name === "min" || name === "max") && first.type === "boolean")
     return { ...node, name: name === "min" ? "bool_and" : "bool_or" };
+  if (/^(min|max|sum|avg)$/.test(name) && first.type === "json") {
+    refuse(`${name} takes plain values, and -> gives JSON.`, "Take the last step with ->>, as in x ->> 'key'.");
+  }
   if (/^(substr|substring|left)$/.test(name) && first.type === "time") refuseTimeAsText();
   if (/^(coalesce|nullif|greatest|least)$/.test(name) && args.some(isNumber)) {
     const numbers = args.map((arg) => (arg.type === "extracted" ? asNumber(arg) : arg));
@@ -194,10 +211,11 @@ export async function loadPostgres(): Promise<DialectFacts> {
     alwaysRecursive: false,
     sharedColumnsFirst: true,
     strictGrouping: true,
-    shortcuts: [],
+    rewrites: [sortResultByValue],
     hasRowValues: true,
     missingFunctions: byName(missingFunctions),
     fromUnixTime: "to_timestamp(n)",
+    toUnixTime: "extract(epoch FROM start_time)",
     boolean,
     timeLiteral: (utc) => cast(text(`${utc}+00`), "timestamptz"),
     asTime: (value) => (value.type === "time" ? value : cast(value, "timestamptz", "time")),

@@ -75,6 +75,12 @@ export function extremeByValue(node: Call, value: Expr, checking: Checking): Exp
   return typed(fill(checking, "CASE WHEN $1 = $2 THEN $3::text ELSE $4 END", ...parts), "extracted");
 }
 
+/** greatest or least of values from JSON: by size if any is a number, else as text. */
+export function pickByValue(node: Call, checking: Checking): Expr {
+  const numbers = { ...node, args: node.args.map((arg) => numberIn(arg, checking)) };
+  return typed(fill(checking, "coalesce($1::text, $2)", numbers, node), "extracted");
+}
+
 /** Two values from JSON, by size if both are numbers. */
 export function compareByValue(node: Operator, checking: Checking): Expr {
   const numbers = { ...node, args: node.args.map((arg) => numberIn(arg, checking)) };

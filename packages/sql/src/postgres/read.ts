@@ -1,6 +1,7 @@
 import type * as Ast from "libpg-query";
 import { hasSqlDetails, parseSync } from "libpg-query";
 import type { Statement } from "../dialect.ts";
+import { contains } from "../nodes.ts";
 import { printer } from "../print.ts";
 import {
   boundedDescent,
@@ -133,7 +134,7 @@ function readCompound(node: Ast.SelectStmt, reading: Reading): Compound {
   };
 }
 
-/** PostgreSQL's own name for a column, or its SQL where that would be `?column?`. */
+/** PostgreSQL's own name for a column, or its SQL where that would be `?column?` and it holds no subquery. */
 function labelOf(expr: Expr): string {
   if (expr.kind === "call" || expr.kind === "column") return expr.name;
   if (expr.kind === "subquery" && expr.form) return expr.form.toLowerCase();
@@ -142,6 +143,7 @@ function labelOf(expr: Expr): string {
     if (item?.kind === "item") return item.alias ?? item.label ?? "";
   }
   if (expr.kind === "cast" || expr.kind === "collate" || expr.kind === "subscript") return labelOf(expr.value);
+  if (contains(expr, ({ kind }) => kind === "subquery")) return "?column?";
   return printer("postgres")
     .expr(expr)
     .replaceAll('"', "")

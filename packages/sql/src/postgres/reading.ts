@@ -1,6 +1,5 @@
 import type { Node } from "libpg-query";
 import { type Descend, excerpt, refuse } from "../refusals.ts";
-
 import type { AliasSpelling } from "./tokens.ts";
 
 export interface Reading {

@@ -1,11 +1,11 @@
-import { type Checking, fill } from "../check/checking.ts";
-import { parseJsonPath, readJson } from "../check/json-paths.ts";
-import { toTime } from "../check/times.ts";
-import { isNumber, isTime } from "../check/types.ts";
+import { type Checking, fill, repeat } from "../check/checking.ts";
+import { isPathLike, parseJsonPath, readJson } from "../check/json-paths.ts";
+import { storedTime, toTime } from "../check/times.ts";
+import { isNumber, isNumberText, isTime } from "../check/types.ts";
 import type { DialectFacts, JsonPath } from "../dialect.ts";
 import { call, literal, numberOf, operator, stringOf, text, typed } from "../nodes.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
-import type { Call, Cast, Expr, Operator, ValueType } from "../tree.ts";
+import type { Call, Cast, Expr, Operator, SortKey, ValueType } from "../tree.ts";
 import { countBucketsByIndex } from "./bucket-counts.ts";
 import { differenceHint, missingFunctions, patternHint, percentileHint, shiftHint } from "./hints.ts";
 import { readHeavyColumnsLast } from "./late-columns.ts";
@@ -23,9 +23,17 @@ const booleanWords = new Map([
   ["false", false],
 ]);
 
+function isTimeText(value: Expr): boolean {
+  const written = stringOf(value) ?? "";
+  return isTime(value) || value.type === "interval" || (written.includes("-") && storedTime(written) !== undefined);
+}
+
+/** `->` gives text, in which 9 is more than 10. */
+const plainValue = (json: Expr): Expr => typed(operator("->>", json, text("$")), "extracted");
+
 function refuseTimeAsNumber(what: string): never {
   refuse(
-    `${what} would read a time as the number of its year, because SQLite keeps times as text.`,
+    `${what} would read a time as the number of its year or hour, because SQLite keeps times as text.`,
     `${differenceHint} ${shiftHint}`,
   );
 }
@@ -44,7 +52,7 @@ function withDottedPath(node: Call, checking: Checking): Expr {
   const written = stringOf(path);
   if (!json?.dotted || written === undefined || node.args.length !== 2) return node;
   const keys = written.startsWith("$") ? parseJsonPath(written) : [written];
-  if (!keys || (written.startsWith("$") && !keys.some((key) => String(key).includes(".")))) return node;
+  if (!keys || (written.startsWith("$") && !keys.some(isPathLike))) return node;
   if (node.name === "json_extract") return readJson(json, keys, "extracted", checking);
   return { ...node, args: [readJson(json, keys, "json", checking)] };
 }
@@ -54,8 +62,17 @@ function checkCall(node: Call, checking: Checking): Expr {
   const [first] = args;
   if (node.withinGroup) refuse(`SQLite has no ${name}(…) WITHIN GROUP.`, percentileHint);
   if (timeFunctions.has(name)) return checkTimeCall(node);
-  if (numericFunctions.has(name) && args.some(isTime)) refuseTimeAsNumber(`${name}()`);
-  if (["json_extract", "json_type", "json_array_length", "json_each"].includes(name))
+  if (numericFunctions.has(name) && args.some(isTimeText)) refuseTimeAsNumber(`${name}()`);
+  if (/^(min|max|median|percentile.*)$/.test(name) && first?.type === "json" && first.kind !== "column") {
+    return checkCall(
+      { ...node, args: args.with(0, plainValue(first)), type: node.type === "json" ? "extracted" : node.type },
+      checking,
+    );
+  }
+  if (args.some(({ decimal }) => decimal) && /^(sum|abs|nullif|coalesce)$/.test(name))
+    return { ...node, decimal: true };
+  if (name === "sum" && (first?.type === "integer" || first?.type === "boolean")) return typed(node, "integer");
+  if (["json_extract", "json_type", "json_array_length", "json_each", "json_tree"].includes(name))
     return withDottedPath(node, checking);
   if ((name === "substr" || name === "substring") && first && isTime(first) && numberOf(args[1]) === 1) {
     const length = numberOf(args[2]) ?? 0;
@@ -96,9 +113,10 @@ function checkCast(node: Cast, checking: Checking): Expr {
       "Cast to INTEGER, REAL, NUMERIC, TEXT, BLOB, BOOLEAN, DATE, TIMESTAMP or JSON.",
     );
   }
-  if (isTime(value) && (type === "integer" || type === "real")) refuseTimeAsNumber(`A cast to ${to.toUpperCase()}`);
+  if (isTimeText(value) && (type === "integer" || type === "real")) refuseTimeAsNumber(`A cast to ${to.toUpperCase()}`);
   if (size?.length === 2) return typed(call("round", value, literal(String(size[1]))), "real");
-  return { kind: "cast", value, to, type: type === "text" && isTime(value) ? "timeText" : type };
+  const decimal = to === "numeric" || to === "decimal";
+  return { kind: "cast", value, to, decimal, type: type === "text" && isTime(value) ? "timeText" : type };
 }
 
 /** `->>` gives a number as a number, and text elsewhere, so `= '200'` has to match both. */
@@ -123,12 +141,11 @@ function checkOperator(node: Operator): Expr {
   const [left, right] = args;
   if (/REGEXP|MATCH/.test(op)) refuse(`SQLite has no ${op} here.`, patternHint);
   if (arithmetic.has(op)) {
-    if (args.some(isTime) && (right || op === "-")) refuseTimeAsNumber(`The operator ${op}`);
+    if (args.some(isTimeText) && (right || op === "-")) refuseTimeAsNumber(`The operator ${op}`);
     if (!right && op === "+") return typed(node, left?.type);
     // A cast to NUMERIC is written to avoid integer division, but SQLite keeps a whole NUMERIC an integer.
-    const exact = (arg: Expr): Expr =>
-      op === "/" && arg.kind === "cast" && /numeric|decimal/.test(arg.to) ? { ...arg, to: "real" } : arg;
-    return { ...node, args: args.map(exact), type: node.type ?? "real" };
+    const exact = (arg: Expr): Expr => (op === "/" && arg.decimal ? { kind: "cast", value: arg, to: "real" } : arg);
+    return { ...node, args: args.map(exact), type: node.type ?? "real", decimal: args.some(({ decimal }) => decimal) };
   }
   const pattern = stringOf(right);
   if (/LIKE|GLOB/.test(op) && left?.type === "time" && pattern !== undefined) {
@@ -146,12 +163,8 @@ function comparable(values: readonly Expr[]): readonly Expr[] {
     (value) => value.kind === "call" && value.name.startsWith("substr") && value.args[0]?.type === "time",
   );
   const hasBoolean = values.some((value) => value.type === "boolean");
-  const bareText = values.some((value) => /^(?!(true|false|null)$)[^"[{\d-]/.test(stringOf(value) ?? ""));
-  if (
-    (hasNumber || hasBoolean || bareText) &&
-    values.some((value) => value.type === "json" && value.kind !== "column")
-  ) {
-    refuse("-> gives JSON text, which never equals a plain value.", "Take the last step with ->>, as in x ->> 'key'.");
+  if (hasNumber && values.some(({ type }) => type === "interval")) {
+    refuse("SQLite gives this part of a time as text, which is greater than every number.", differenceHint);
   }
   return values.map((value) => {
     // The cast gives a number the affinity that makes a quoted number in JSON compare by size.
@@ -162,9 +175,13 @@ function comparable(values: readonly Expr[]): readonly Expr[] {
     if (hasTimeStart) return text(written.replace(/(?<=^\d{4}-\d\d-\d\d)T/, " "));
     const truth = booleanWords.get(written.toLowerCase());
     if (hasBoolean && truth !== undefined) return boolean(truth);
-    return hasNumber && /^-?\d+(\.\d+)?$/.test(written) ? typed(literal(written), "real") : value;
+    return hasNumber && isNumberText(written) ? typed(literal(written), "real") : value;
   });
 }
+
+const orderKeys = (key: SortKey, value: Expr | undefined, checking: Checking): SortKey[] => [
+  value?.type === "json" ? { ...key, expr: plainValue(repeat(checking, value)) } : key,
+];
 
 export const sqlite: DialectFacts = {
   name: "sqlite",
@@ -174,10 +191,11 @@ export const sqlite: DialectFacts = {
   alwaysRecursive: true,
   sharedColumnsFirst: false,
   strictGrouping: false,
-  shortcuts: [readHeavyColumnsLast, countBucketsByIndex],
+  rewrites: [readHeavyColumnsLast, countBucketsByIndex],
   hasRowValues: false,
   missingFunctions: byName(missingFunctions),
   fromUnixTime: "datetime(n, 'unixepoch')",
+  toUnixTime: "unixepoch(start_time, 'subsec')",
   boolean,
   timeLiteral: text,
   asTime,
@@ -189,6 +207,6 @@ export const sqlite: DialectFacts = {
   cast: checkCast,
   operator: checkOperator,
   comparable,
-  orderKeys: (key) => [key],
+  orderKeys,
   collations: new Set(["binary", "nocase", "rtrim"]),
 };

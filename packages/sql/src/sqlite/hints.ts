@@ -16,6 +16,7 @@ const intervalHint = `SQLite has no INTERVAL. ${shiftHint}`;
 export const habits: readonly Habit[] = [
   [/::/, "SQLite has no :: cast. Write CAST(x AS REAL), CAST(x AS INTEGER), CAST(x AS TEXT) or date(x)."],
   [/\bilike\b/i, "SQLite has no ILIKE. Write LIKE, which ignores case."],
+  [/\btime_bucket\s*\(\s*interval\b/i, "Give the width as plain text: time_bucket('1 hour', start_time)."],
   [/\binterval\s*['\d?]/i, intervalHint],
   [/\bwithin\s+group\b/i, percentileHint],
   [/\bextract\s*\(/i, `SQLite has no EXTRACT. ${partHint}`],

@@ -1,5 +1,6 @@
 import { type Checking, fill } from "../check/checking.ts";
-import { stringOf, typed } from "../nodes.ts";
+import { checkUnixSeconds, storedTime } from "../check/times.ts";
+import { numberOf, stringOf, text, typed } from "../nodes.ts";
 import { excerpt, refuse } from "../refusals.ts";
 import type { Call, Expr, Width } from "../tree.ts";
 
@@ -19,7 +20,13 @@ export function asTime(value: Expr, checking: Checking): Expr {
   if (value.type === "date") return typed(fill(checking, `$1 || '${zero.slice(10)}'`, value), "time");
   // strftime keeps only milliseconds, so the fraction is taken from the text.
   const fraction = `iif(substr($1, 20, 1) = '.', substr(printf('%.6f', CAST(substr($1, 20, 7) AS real)), 2), '.000000')`;
-  return typed(fill(checking, `datetime($1, 'auto') || ${fraction}`, value), "time");
+  // SQLite reads an offset only as +01:00, and ISO 8601 also has +01 and +0100.
+  const shortOffsets = "datetime($1 || ':00'), datetime(substr($1, 1, length($1) - 2) || ':' || substr($1, -2))";
+  const seconds =
+    value.kind === "call" && timeFunctions.has(value.name)
+      ? "datetime($1, 'auto')"
+      : `coalesce(datetime($1, 'auto'), ${shortOffsets})`;
+  return typed(fill(checking, `${seconds} || ${fraction}`, value), "time");
 }
 
 /** Cuts the text wherever the width allows it, which costs a fraction of parsing each time. */
@@ -53,6 +60,10 @@ const modifier =
 const timeValue =
   /^(now|subsec(ond)?|-?[\d.]+|(-?\d{4}-\d\d-\d\d[T ]*)?(\d\d:\d\d(:\d\d(\.\d+)?)? *(Z|[+-]\d\d:\d\d)?)?) *$/i;
 
+const longestTime = 100;
+
+const lastJulianDay = 5_373_484.5;
+
 export const timeFunctions: ReadonlySet<string> = new Set([
   "date",
   "time",
@@ -65,14 +76,21 @@ export const timeFunctions: ReadonlySet<string> = new Set([
 /** SQLite answers NULL to a time, format or modifier that it does not know, and a filter on NULL keeps no rows. */
 export function checkTimeCall(call: Call): Expr {
   const format = call.name === "strftime" ? stringOf(call.args[0]) : undefined;
-  const [time, ...modifiers] = call.args.slice(call.name === "strftime" ? 1 : 0).map(stringOf);
-  if (time !== undefined && !timeValue.test(time)) {
+  const at = call.name === "strftime" ? 1 : 0;
+  const [time, ...modifiers] = call.args.slice(at).map(stringOf);
+  checkUnixSeconds(call.args[at]);
+  if ((numberOf(call.args[at]) ?? 0) > lastJulianDay && !/^(unixepoch|auto)$/i.test(modifiers[0] ?? "")) {
+    refuse(`${call.name}() reads a number as a Julian day.`, "For Unix seconds, write datetime(n, 'unixepoch').");
+  }
+  if (time !== undefined && (time.length > longestTime || !timeValue.test(time))) {
+    const stored = storedTime(time);
+    if (stored) return checkTimeCall({ ...call, args: call.args.with(at, text(stored)) });
     refuse(
       `${call.name}() cannot read '${excerpt(time)}' as a time.`,
       "Write 'now' or '2025-07-02T16:00:00Z'. In strftime the format comes first, and modifiers follow the time.",
     );
   }
-  const unknown = modifiers.find((text) => text !== undefined && !modifier.test(text));
+  const unknown = modifiers.find((word) => word !== undefined && (word.length > longestTime || !modifier.test(word)));
   if (unknown !== undefined) {
     refuse(
       `'${excerpt(unknown)}' is not a modifier of ${call.name}().`,
@@ -84,5 +102,6 @@ export function checkTimeCall(call: Call): Expr {
   if (field) refuse(`strftime has no ${field}.`, "It has %Y %m %d %H %M %S %f %s %j %w %u %W %V %F and %T.");
   if (/^(%[dfGgHIjJmMsSUuVwWY])+$/.test(format)) return typed(call, "digits");
   if (/^(%Y-%m-%d|%F)$/.test(format)) return typed(call, "date");
-  return /^(%Y-%m-%d|%F)[ T](%H:(%M|00)|%T|%R)/.test(format) ? typed(call, "timeText") : call;
+  if (/^(%Y-%m-%d|%F)[ T](%H:(%M|00)|%T|%R)/.test(format)) return typed(call, "timeText");
+  return /[:-]%|%[TR]/.test(format) ? typed(call, "interval") : call;
 }

@@ -135,7 +135,7 @@ export function randomQuery(random: Random, dialect: Dialect): string {
     let sql = select(outer, depth);
     while (random(5) === 0) sql += ` ${pick(...setOps)} ${select(outer, depth - 1)}`;
     const limit = (): string => `LIMIT ${1 + random(4)} ${maybe(() => "OFFSET 1")}`;
-    return `${sql} ${maybe(() => `ORDER BY ${pick("1, 2", "1 DESC NULLS FIRST, 2", "2 DESC NULLS LAST, 1")} ${maybe(limit)}`)}`;
+    return `${sql} ${maybe(() => `ORDER BY ${pick("1 NULLS FIRST, 2 NULLS LAST", "1 DESC NULLS FIRST, 2 NULLS FIRST", "2 DESC NULLS LAST, 1 NULLS LAST")} ${maybe(limit)}`)}`;
   }
 
   const withClause = maybe(() => {
