@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { localCaller } from "@spangate/core";
 import { spanIdOf, testSpan, traceIdOf } from "@spangate/traces/testing";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { createUser } from "../auth/users.ts";
 import { describeInBrowser, launchBrowser } from "../testing/browser.ts";
 import { postJson, startTestServer } from "../testing/index.ts";
 import { examples } from "./playground/examples.ts";
@@ -108,6 +109,23 @@ describeInBrowser("the pages", () => {
     expect(askedAgain.approval.input).toEqual({ project_identifier: "old-2" });
     expect((await answer(askedAgain, "Approve this tool for the run")).value).toBe("gone");
     expect(await text()).toContain("Nothing is waiting");
+  });
+
+  test("with auth on, a member signs in and approves a call of their own", async () => {
+    await using team = await startTestServer({ auth: true });
+    const user = { name: "member-1", role: "member", projects: ["app"], password: "a long test password" };
+    await createUser(team.app.store, user);
+    await team.app.writer.write([testSpan(1)], { caller: localCaller });
+    await page.goto(`${team.url}/playground`);
+    await page.getByRole("textbox").first().fill(user.name);
+    await page.getByLabel("Password").fill(user.password);
+    await follow("button", "Sign in");
+    await page.getByRole("textbox").fill('return deleteProject({ project_identifier: "app" })');
+    await follow("button", "Run");
+    await page.goto(`${team.url}/approvals`);
+    expect(await text()).toContain("asked by member-1");
+    await follow("button", "Approve");
+    await expect.poll(async () => (await team.app.call("listProjects", {})).projects, { timeout: 20_000 }).toEqual([]);
   });
 
   test("a form on another site can neither approve nor run anything, though auth is off", async () => {

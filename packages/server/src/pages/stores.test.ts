@@ -37,7 +37,10 @@ describe.each(backends)("pages on %s", (backend) => {
     server = await startTestServer({
       backend,
       auth: true,
-      config: { mcpServers: { "hidden-server": { command: "spangate-test-no-such-command" } } },
+      config: {
+        limits: { programBytes: 2000 },
+        mcpServers: { "hidden-server": { command: "spangate-test-no-such-command" } },
+      },
     });
     await server.app.writer.write(spans, { caller: localCaller });
     const holders = { admin: ["admin", null], limited: ["member", ["app"]], ingest: ["ingest", null] };
@@ -111,7 +114,9 @@ describe.each(backends)("pages on %s", (backend) => {
   });
 
   test("a form past the limit is refused by the limit's name", async () => {
-    expect((await get("/playground", "admin", { code: "x".repeat(300_000) })).text).toContain("limits.programBytes");
+    expect((await get("/playground", "admin", { code: "x".repeat(20_000) })).text).toContain(
+      "The form is larger than limits.programBytes",
+    );
   });
 
   test("on an attached Phoenix database, tokens and cost are unavailable and the rest is there", async () => {

@@ -83,6 +83,25 @@ export const jsonFormat: Format = {
   },
 };
 
+/** A new server as a table at the end, where people put one. Undefined when the file's own layout rules that out. */
+function withTableAppended(
+  text: string,
+  before: Entry,
+  after: Entry,
+  layout: Partial<toml.TomlFormat>,
+): string | undefined {
+  const [[path, value] = [[], after]] = changes(before, after, []);
+  const nested = path.reduceRight((inner, key) => ({ [key]: inner }), value);
+  const eol = lineEnding(text);
+  const gap = text === "" ? "" : eol.repeat(text.endsWith("\n") ? 1 : 2);
+  try {
+    const appended = text + gap + toml.stringify(nested, layout).replace(/^\[\w+\]\s+(?=\[)/, "");
+    return isDeepStrictEqual(tomlFormat.parse(appended), after) ? appended : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export const tomlFormat: Format = {
   name: "TOML",
   parse(text) {
@@ -93,5 +112,8 @@ export const tomlFormat: Format = {
       throw new Error(`there is a mistake on line ${(error as { line?: number }).line ?? "unknown"}`);
     }
   },
-  edit: (text, _before, after) => toml.patch(text, after, { inlineTableStart: 2, newLine: lineEnding(text) }),
+  edit(text, before, after) {
+    const layout = { inlineTableStart: 2, newLine: lineEnding(text) };
+    return withTableAppended(text, before, after, layout) ?? toml.patch(text, after, layout);
+  },
 };

@@ -134,6 +134,19 @@ describe("the rest of the file", () => {
     expect(await setUp(agent)).toBe("none");
   });
 
+  test("in TOML is followed by our table, and stays as it is when that table changes", async () => {
+    const file = write(userFile("codex"), toml);
+    await setUp("codex", program);
+    await setUp("codex");
+    expect(read(file)).toBe(`${toml}\n[mcp_servers.spangate]\nurl = "${url}"\n`);
+  });
+
+  test("is kept in TOML whose servers are one inline table", async () => {
+    const file = write(userFile("codex"), 'mcp_servers = { wiki = { url = "u" } }');
+    await setUp("codex");
+    expect(parsed(file)).toEqual({ mcp_servers: { wiki: { url: "u" }, spangate: { url } } });
+  });
+
   test("keeps what the user added to our entry, but credentials do not follow it to another server", async () => {
     const file = write(
       userFile("gemini"),
