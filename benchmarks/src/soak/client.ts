@@ -66,6 +66,8 @@ export function createClient(rig: Rig): Client {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const sent = request(life.url + path, { method: "POST", agent, headers, timeout: ANSWER_WITHIN_MS }, resolve);
         sent.on("error", reject).on("timeout", () => sent.destroy(new Error("no answer in time")));
+        // Once a reply has ended, Node no longer listens for the failure of an upload that is still going.
+        sent.on("socket", (socket) => sent.reusedSocket || socket.on("error", reject));
         sent.end(body);
       });
       return read(await text(response), response);

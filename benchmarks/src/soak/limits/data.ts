@@ -110,10 +110,12 @@ export const dataTrials: readonly Trial[] = [
   {
     limit: "finishedJobs",
     lowered: 5,
+    // Jobs are pruned once a minute.
+    waits: true,
     below: async (client, limit) => equals(await jobsAfter(client, limit), limit),
     async above(client, limit) {
       await jobsAfter(client, limit * 5);
-      return (await eventually(async () => (await jobsAfter(client, 0)) <= limit * 2, 5000))
+      return (await eventually(async () => (await jobsAfter(client, 0)) <= limit, 70_000))
         ? undefined
         : "too many rows";
     },

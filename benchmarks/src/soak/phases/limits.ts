@@ -57,6 +57,12 @@ async function measure(trial: Trial, rig: Rig, report: Report): Promise<void> {
   report.promise(nameOf(trial), faults.length === 0 && isBounded, [figure, ...faults].join("; "));
 }
 
+async function outwait(trial: Trial, rig: Rig, report: Report): Promise<void> {
+  const client = createClient(rig);
+  const faults = [await attempt(trial, "below", client), await attempt(trial, "above", client)].filter(Boolean);
+  report.promise(nameOf(trial), faults.length === 0, faults.join("; ") || "yes");
+}
+
 /** Each limit just below and far above. The figures: time to settle the far side, another caller's longest wait, peak memory. */
 export async function limits({ backend, database, report, limit: chosen }: PhaseContext): Promise<void> {
   const untried = (chosen ?? Object.keys(defaultLimits)).filter((key) => !allTrials.some(({ limit }) => limit === key));
@@ -73,19 +79,14 @@ export async function limits({ backend, database, report, limit: chosen }: Phase
   };
 
   await using rig = await startRig(database.newStore(), config);
-  const waiting = trials
-    .filter(({ waits }) => waits)
-    .map(async (trial) => {
-      const sides = (["below", "above"] as const).map((side) => attempt(trial, side, createClient(rig)));
-      const faults = (await Promise.all(sides)).filter(Boolean);
-      report.promise(nameOf(trial), faults.length === 0, faults.join("; ") || "at the limit");
-    });
-  for (const trial of trials.filter(({ waits }) => !waits)) {
-    await using own = trial.lowered
-      ? await startRig(database.newStore(), { ...config, limits: { [trial.limit]: trial.lowered } })
-      : undefined;
-    await measure(trial, own ?? rig, report);
+  async function run(trial: Trial): Promise<void> {
+    const lowered = { ...config, limits: { [trial.limit]: trial.lowered } };
+    await using own = trial.lowered ? await startRig(database.newStore(), lowered) : undefined;
+    await (trial.waits ? outwait : measure)(trial, own ?? rig, report);
   }
-  await Promise.all(waiting);
+  async function runInTurn(): Promise<void> {
+    for (const trial of trials) if (!trial.waits) await run(trial);
+  }
+  await Promise.all([runInTurn(), ...trials.filter(({ waits }) => waits).map(run)]);
   await rig.finish(report);
 }

@@ -9,7 +9,7 @@ import { surfaces } from "../mcp/surfaces.ts";
 import { type GrpcServer, startGrpc } from "../otlp/grpc.ts";
 import { createRoutes } from "./routes.ts";
 import { describeSite, type Site, type SiteOptions } from "./site.ts";
-import { dropStalledClients, STALL_MS } from "./stalls.ts";
+import { discardRefusedBodies, dropStalledClients, STALL_MS } from "./stalls.ts";
 
 export interface ListenOptions extends SiteOptions {
   readonly port: number;
@@ -32,8 +32,11 @@ export async function listen(app: App, options: ListenOptions): Promise<Listener
   const { host, port, grpcPort, mode } = options;
   const site = describeSite(options);
   const routes = createRoutes(app, surfaces[mode](app), site);
+  // Its own clean-up cuts a refused upload off after half a second, and the sender then sees a reset in place of why.
+  const handle = getRequestListener(routes.fetch, { autoCleanupIncoming: false });
   // Idle connections outlast a load balancer's, so that it never sends a request down one that is closing.
-  const server = createServer({ keepAliveTimeout: 75_000 }, getRequestListener(routes.fetch));
+  const server = createServer({ keepAliveTimeout: 75_000 }, handle);
+  discardRefusedBodies(server);
   dropStalledClients(server, STALL_MS);
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
     throw cannotListen(host, port, "--port", error);

@@ -13,3 +13,12 @@ export function dropStalledClients(server: Server, stallMs: number): void {
     });
   });
 }
+
+/** Many clients read no reply until they have sent their whole request, so the rest of a refused one is read and dropped. */
+export function discardRefusedBodies(server: Server): void {
+  server.on("request", (request, response) => {
+    response.on("finish", () => {
+      if (!request.complete) request.removeAllListeners("data").removeAllListeners("readable").resume();
+    });
+  });
+}

@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { backends } from "@spangate/store/testing";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { connectClient, startTestServer } from "../testing/index.ts";
+import { takeImages } from "./images.ts";
 import { preview } from "./preview.ts";
 
 async function shown(server, code) {
@@ -114,4 +116,35 @@ test("any value's preview is JSON within the budget, and is the value itself whe
     ),
     { seed: 1, numRuns: 300 },
   );
+});
+
+test("a preview does not depend on the spacing of the JSON", () => {
+  fc.assert(
+    fc.property(fc.jsonValue({ stringUnit: fc.constantFrom(...'a\\"[]{},: ') }), (value) => {
+      const [spaced, compact] = [1, 0].map((gap) => JSON.parse(preview(JSON.stringify(value, null, gap), 100_000)));
+      expect(spaced).toEqual(compact);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test("a value of millions of objects is previewed in a heap that could not hold them", () => {
+  const program = `
+    import { present } from ${JSON.stringify(new URL("./present.ts", import.meta.url))};
+    const json = '[{"data":"AAAA","mimeType":"image/png","type":"image"},[' + "{},".repeat(3e6) + '{"last":1}]]';
+    const outcome = { ok: true, json, logs: [], notices: [] };
+    console.log((await present(outcome, { budgetBytes: 8000, keep: async () => "r_1" })).text);`;
+  const shown = execFileSync(process.execPath, ["--max-old-space-size=64", "--input-type=module", "-e", program]);
+  const [image, objects] = JSON.parse(shown).preview;
+  expect(image.data).toBe("(attached as image 1)");
+  expect(objects.at(-1)).toBe("… 3000001 items in all, with the fields last");
+});
+
+test("taking an image out leaves the rest of the value digit for digit, and text that only looks like one", () => {
+  const image = (data) => `{"type":"image","_meta":{"data":"x"},"data":"${data}","mimeType":"image/png"}`;
+  const around = (middle) => `[9007199254740993,${JSON.stringify(image("AAAA"))},${image("not base64")},${middle}]`;
+  expect(takeImages(around(image("BBBB")))).toEqual({
+    json: around(image("(attached as image 1)")),
+    images: [{ type: "image", data: "BBBB", mimeType: "image/png" }],
+  });
 });

@@ -88,6 +88,15 @@ test.each([
   await expectWorking(store);
 });
 
+test("a statement whose worker is killed may be tried again", async () => {
+  await using store = await openTestStore("sqlite");
+  const slow = ask(store, endless).catch((error) => error.code);
+  const worker = await vi.waitUntil(() => processes().find(({ parent }) => parent === process.pid), patiently);
+  process.kill(worker.pid, "SIGKILL");
+  expect(await slow).toBe("unavailable");
+  await expectWorking(store);
+});
+
 test("a worker in the middle of a statement does not outlive a parent that is killed", async () => {
   await using store = await openTestStore("sqlite");
   const program = `
