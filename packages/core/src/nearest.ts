@@ -1,10 +1,17 @@
 import { distance } from "fastest-levenshtein";
 
-const fold = (name: string): string =>
-  name
-    .slice(0, 200)
-    .toLowerCase()
-    .replace(/[-_\s]/g, "");
+/** A guessed name often has the right noun and another word for the verb. */
+const sameVerbs: readonly (readonly [RegExp, string])[] = [
+  [/^(add|make|new|save|upload|upsert)(?=[A-Z_-])/, "create"],
+  [/^(execute|invoke|start|trigger)(?=[A-Z_-])/, "run"],
+  [/^(fetch|load|read)(?=[A-Z_-])/, "get"],
+  [/^(drop|remove)(?=[A-Z_-])/, "delete"],
+];
+
+function fold(name: string): string {
+  const plain = sameVerbs.reduce((text, [verbs, verb]) => text.replace(verbs, verb), name.slice(0, 200));
+  return plain.toLowerCase().replace(/[-_\s]/g, "");
+}
 
 /** The candidates that a mistyped or half-remembered name most likely meant, best first. */
 export function nearest(name: string, candidates: Iterable<string>, most = 3): string[] {

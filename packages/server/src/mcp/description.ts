@@ -8,7 +8,11 @@ export const instructions =
 const MOST_SERVER_CHARACTERS = 160;
 
 /** All that a model knows before its first call. Clients cut it at 2,048 characters, whatever is configured. */
-export function describeRunProgram({ dialect, tables }: SqlCatalog, servers: readonly string[]): string {
+export function describeRunProgram(
+  { dialect, tables }: SqlCatalog,
+  servers: readonly string[],
+  shownBytes: number,
+): string {
   const unavailable = (table: string, column: string): boolean =>
     tables.find(({ name }) => name === table)?.columns.find(({ name }) => name === column)?.unavailable !== undefined;
   const columnsOf = (table: string, names: string): string =>
@@ -24,7 +28,7 @@ export function describeRunProgram({ dialect, tables }: SqlCatalog, servers: rea
     servers.length === 0
       ? ""
       : `\nOther MCP servers (${named.length > MOST_SERVER_CHARACTERS ? `${servers.length} of them` : named}): await mcp.server.tool(args).`;
-  return `Run a TypeScript program; only what it returns or logs comes back. Tools are async globals. No imports, network or state between runs.
+  return `Run a TypeScript program; only what it returns or logs comes back, up to ${Math.floor(shownBytes / 1000)} KB. Tools are async globals. No imports, network or state between runs.
 
 return (await executeSql("SELECT model, sum(cost_usd) AS usd FROM spans WHERE project = ? GROUP BY 1", ["app"])).rows
 

@@ -67,7 +67,7 @@ test("tools/list is at most 700 tokens", async () => {
 test.each([[[]], [["x".repeat(78), "y".repeat(80)]], [Array.from({ length: 500 }, (_, i) => `server${i}`)]])(
   "the description stays under 2,048 characters and says how to find the rest (%#)",
   (servers) => {
-    const description = describeRunProgram({ ...server.app.store.catalog, dialect: "postgres" }, servers);
+    const description = describeRunProgram({ ...server.app.store.catalog, dialect: "postgres" }, servers, 8000);
     expect(description.length).toBeLessThan(2048);
     expect(instructions.length).toBeLessThan(2048);
     expect(description).toMatch(/PostgreSQL[\s\S]*describeSqlSchema[\s\S]*searchTools/);
@@ -80,7 +80,7 @@ test.each(["its own store", "an attached Phoenix database"])(
     await using phoenix = kind === "its own store" ? undefined : await openTestPhoenix(server.app.store);
     const store = phoenix ?? server.app.store;
     const tables = [
-      ...describeRunProgram(store.catalog, []).matchAll(/\b(spans|span_annotations|traces|projects)\(([^)]+)\)/g),
+      ...describeRunProgram(store.catalog, [], 8000).matchAll(/\b(spans|span_annotations|traces|projects)\(([^)]+)\)/g),
     ];
     expect(tables).toHaveLength(4);
     for (const [, table, columns] of tables) {

@@ -31,7 +31,7 @@ function codeSurface(app: App): Surface {
     list: async (caller) => [
       {
         name: "run_program",
-        description: describeRunProgram(app.store.catalog, caller.projects === null ? servers : []),
+        description: describeRunProgram(app.store.catalog, caller.projects === null ? servers : [], limits.shownBytes),
         inputSchema: {
           type: "object",
           properties: {

@@ -44,7 +44,8 @@ function showAgent(agent: Agent, { catalog }: ArtifactContext): z.output<typeof 
 const listAgents = defineTool({
   name: "listAgents",
   aliases: ["phoenix_list_agents"],
-  summary: "List the agents: programs whose document, such as a report, is kept as an artifact. saveProgram adds one.",
+  summary:
+    "List the agents: programs whose document, such as a report, is kept as an artifact. invokeAgent runs one; saveProgram adds one.",
   effect: "read",
   projectScoped: true,
   input: z.strictObject({}),
@@ -59,7 +60,7 @@ const invokeAgent = defineTool({
   name: "invokeAgent",
   aliases: ["phoenix_invoke_agent"],
   summary:
-    "Start an agent in the background, with your rights; project-brief reports on a project. Follow with getRunStatus.",
+    "Start an agent in the background, with your rights; project-brief makes an HTML report on a project. Follow with getRunStatus.",
   effect: "write",
   projectScoped: true,
   input: z.strictObject({

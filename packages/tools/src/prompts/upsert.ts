@@ -62,7 +62,8 @@ function invocationParameters(input: UpsertInput, provider: string, previous?: P
 
 export const upsertPrompt = defineTool({
   name: "upsertPrompt",
-  summary: "Create a prompt, or add a version to it. Settings that are left out carry over from its latest version.",
+  summary:
+    "Create a prompt, or add a version to it. Settings that are left out carry over from its latest version; a first version has OPENAI, gpt-4 and temperature 0.7.",
   effect: "write",
   input: upsertInput,
   output: shownVersion.extend({ name: z.string(), message: z.string() }),
