@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { type Limits, type Log, messageOf, ToolError } from "@spangate/core";
+import { sql } from "kysely";
 import { assertAttachable, isPhoenix } from "./attach.ts";
 import type { Connection } from "./backend.ts";
 import { ledger, pending } from "./migrate.ts";
@@ -12,6 +13,8 @@ export interface SourceDatabase extends Pick<Connection, "db" | "backend">, Asyn
   readonly columns: ReadonlyMap<string, readonly string[]>;
   /** Names it in a message, without its credentials. */
   readonly label: string;
+  /** Reads one snapshot, unless holding it would stop the database's writers. Each statement then stands alone. */
+  reading(read: (db: Connection["db"]) => Promise<void>): Promise<void>;
   /** Whether the address is another spelling of this database's. */
   isAt(address: DatabaseAddress): Promise<boolean>;
 }
@@ -42,6 +45,13 @@ async function kindOf(
   throw new ToolError("conflict", `An older Spangate wrote ${label}, and an import never changes its source.`, hint);
 }
 
+/** Outside WAL mode, SQLite lets nobody commit while somebody reads. */
+async function readersBlock({ db, backend }: Connection): Promise<boolean> {
+  if (backend.dialect !== "sqlite") return false;
+  const { rows } = await sql<{ journal_mode: string }>`select journal_mode from pragma_journal_mode`.execute(db);
+  return rows[0]?.journal_mode !== "wal";
+}
+
 export async function openSource(db: string, limits: Limits, log: Log): Promise<SourceDatabase> {
   let connected: Awaited<ReturnType<typeof connect>> | undefined;
   try {
@@ -50,12 +60,16 @@ export async function openSource(db: string, limits: Limits, log: Log): Promise<
     const label = await labelOf(connected.address);
     const columns = await connected.listColumns();
     const kind = await kindOf(connected, columns, label);
+    const reader = connected.db;
+    const snapshot = reader.transaction().setAccessMode("read only").setIsolationLevel("repeatable read");
+    const blocks = await readersBlock(connected);
     return {
-      db: connected.db,
+      db: reader,
       backend: connected.backend,
       kind,
       columns,
       label,
+      reading: (read) => (blocks ? read(reader) : snapshot.execute(read)),
       isAt: async (address) => (await labelOf(address)) === label,
       [Symbol.asyncDispose]: connected.close,
     };

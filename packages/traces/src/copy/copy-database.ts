@@ -74,8 +74,7 @@ export async function copyDatabase(pathOrUrl: string, options: CopyOptions): Pro
       onProgress?.(table, now);
     },
   };
-  const snapshot = source.db.transaction().setAccessMode("read only").setIsolationLevel("repeatable read");
-  await snapshot.execute(async (db) => {
+  await source.reading(async (db) => {
     const copying = { ...shared, source: { db, backend: source.backend } };
     for (const plan of plans) {
       if (plan.name === "spans") await copySpans(copying, plan, source.columns);

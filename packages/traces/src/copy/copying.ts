@@ -23,7 +23,6 @@ export interface Remark {
 
 /** One import in progress. */
 export interface Copying {
-  /** One snapshot of the source. */
   readonly source: Side;
   readonly fromPhoenix: boolean;
   readonly target: Destination;

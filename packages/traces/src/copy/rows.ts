@@ -8,7 +8,7 @@ import type { TablePlan } from "./plan.ts";
 /** A row of any table. JSON stays text, so that no number in it is rounded. */
 export type Row = Record<string, unknown>;
 
-/** A transaction on either database. */
+/** Either database, or a transaction on it. */
 export interface Side {
   readonly db: Kysely<Database>;
   readonly backend: Backend;
@@ -73,6 +73,7 @@ export async function* pagesOf(
     if (ahead.length === 0) return;
     for (const { length } of bounded(ahead)) {
       const page = await next<Row>(selection(plan), length);
+      if (page.length === 0) return;
       last = page.at(-1);
       yield page;
     }
