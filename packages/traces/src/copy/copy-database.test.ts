@@ -2,7 +2,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { defaultLimits, localCaller } from "@spangate/core";
 import { insertMany, json, sql, tables, time } from "@spangate/store";
-import { backends, openTestPhoenix, openTestStore, silentLog, testLocation, writePhoenixLayout } from "@spangate/store/testing";
+import {
+  backends,
+  openTestPhoenix,
+  openTestStore,
+  silentLog,
+  testLocation,
+  writePhoenixLayout,
+} from "@spangate/store/testing";
 import { describe, expect, test } from "vitest";
 import { spanIdOf, testSpan, traceIdOf } from "../testing/index.ts";
 import { createSpanWriter } from "../writer/span-writer.ts";
@@ -362,24 +369,27 @@ describe.each(backends)("into a store on %s", (backend) => {
   });
 });
 
-test.each(["wal", "delete"])("Phoenix can commit throughout an import, with SQLite's journal in %s mode", async (mode) => {
-  await using origin = await openTestStore("sqlite");
-  await write(origin, agentRun);
-  await using place = await testLocation("sqlite");
-  await writePhoenixLayout(origin, place.location);
-  using phoenix = new DatabaseSync(place.location.db);
-  phoenix.exec(`pragma journal_mode = ${mode}`);
-  await using store = await openTestStore("sqlite");
-  let commits = 0;
-  const onProgress = (table) => {
-    if (table === "annotation_configs") return;
-    phoenix.exec(`insert into annotation_configs (name, config) values ('config ${++commits}', '{}')`);
-  };
-  await copy(place, store, { onProgress });
-  await copy(place, store);
-  expect(commits).toBeGreaterThan(2);
-  expect(await rows(store, "annotation_configs", "id")).toHaveLength(commits);
-});
+test.each(["wal", "delete"])(
+  "Phoenix can commit throughout an import, with SQLite's journal in %s mode",
+  async (mode) => {
+    await using origin = await openTestStore("sqlite");
+    await write(origin, agentRun);
+    await using place = await testLocation("sqlite");
+    await writePhoenixLayout(origin, place.location);
+    using phoenix = new DatabaseSync(place.location.db);
+    phoenix.exec(`pragma journal_mode = ${mode}`);
+    await using store = await openTestStore("sqlite");
+    let commits = 0;
+    const onProgress = (table) => {
+      if (table === "annotation_configs") return;
+      phoenix.exec(`insert into annotation_configs (name, config) values ('config ${++commits}', '{}')`);
+    };
+    await copy(place, store, { onProgress });
+    await copy(place, store);
+    expect(commits).toBeGreaterThan(2);
+    expect(await rows(store, "annotation_configs", "id")).toHaveLength(commits);
+  },
+);
 
 test("a malformed row is reported, and the rest are copied", async () => {
   await using origin = await openTestStore("sqlite");
