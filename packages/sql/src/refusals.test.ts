@@ -8,6 +8,7 @@ import { catalogOf } from "./testing/tables.ts";
 const everywhere = [
   ['SELECT id FROM spans WHERE span_kind = "INPUT_TOKEN"', /'single quotes'/],
   ["SELECT id FROM spans WHERE attributes -> 'llm.model_name' = model", /last step with ->>/],
+  ["SELECT 1 FROM (SELECT attributes -> 'limit' AS n FROM spans) s WHERE n > 5", /last step with ->>/],
   ["SELECT id FROM spans WHERE attributes -> 'limit' > 5", /last step with ->>/],
   ["SELECT count(*) OVER (ORDER BY start_time RANGE 60 PRECEDING) FROM spans", /range in seconds, write ORDER BY/],
   ["", /no statement/],

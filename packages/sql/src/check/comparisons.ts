@@ -14,7 +14,7 @@ const isRow = (value: Expr): value is List => value.kind === "list" && (value.fo
 
 /** SQLite would find no match, and PostgreSQL would fail without saying what to write. */
 function checkJsonCompared(values: readonly Expr[]): void {
-  const json = values.find((value) => value.type === "json" && value.kind !== "column");
+  const json = values.find((value) => value.type === "json" && (value.kind !== "column" || value.dotted));
   const isPlain = (value: Expr): boolean =>
     isNumber(value) ||
     value.type === "boolean" ||

@@ -9,7 +9,7 @@ import { comparedParam, paramValue } from "./params.ts";
 import { checkQuery } from "./query.ts";
 import { findColumn, findSource, resolveColumn, type Scope } from "./scope.ts";
 import { alternativeTimes } from "./times.ts";
-import { isNumber, literalType, sharedType } from "./types.ts";
+import { carried, isNumber, literalType, sharedType } from "./types.ts";
 
 /** The expression with every name resolved, every function allowed, and the schema's rules applied. */
 export function checkExpr(expr: Expr, scope: Scope): Expr {
@@ -140,8 +140,7 @@ function checkSubquery({ form, query: written }: Subquery, scope: Scope): Expr {
     kind: "subquery",
     form,
     query,
-    type: only?.type,
-    dotted: only?.dotted,
+    ...(only && carried(only)),
     types: outputs.map(({ type }) => type),
   };
 }

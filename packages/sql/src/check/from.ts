@@ -12,7 +12,7 @@ import { renamed } from "./ctes.ts";
 import { checkExpr } from "./expression.ts";
 import { checkQuery } from "./query.ts";
 import { type Field, inCondition, named, type Output, preferred, type Scope, type Source, useField } from "./scope.ts";
-import { sharedType } from "./types.ts";
+import { carried, sharedType } from "./types.ts";
 
 export interface CheckedFrom {
   readonly from: From;
@@ -46,13 +46,13 @@ const single = (from: From, source: Source): CheckedFrom => ({
 });
 
 function fieldsOf(outputs: readonly Output[], table: string): Field[] {
-  return outputs.map(({ name, slot, added, type, dotted, require }) => ({
-    name,
-    added,
-    typed: { type, dotted },
+  return outputs.map((output) => ({
+    name: output.name,
+    added: output.added,
+    typed: carried(output),
     use: () => {
-      require();
-      return { kind: "column", table, name: slot, type, dotted };
+      output.require();
+      return { kind: "column", table, name: output.slot, ...carried(output) };
     },
   }));
 }

@@ -47,6 +47,8 @@ export function paramValue(index: number, checking: Checking): Expr {
 /** A parameter that is compared with a value of its own type stays bound, so one checked statement serves all values. */
 export function comparedParam(index: number, other: Expr, checking: Checking): Expr {
   const kind = kindOf(checking.params[index]);
-  const alike = (kind === "text" && other.type === "text") || (kind === "integer" && isNumber(other));
+  // Beside computed text, such as the start of a time, a literal may be respelled.
+  const alike =
+    (kind === "text" && other.kind === "column" && other.type === "text") || (kind === "integer" && isNumber(other));
   return alike ? bind(index, checking) : paramValue(index, checking);
 }

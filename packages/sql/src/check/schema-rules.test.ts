@@ -22,6 +22,11 @@ describe.each(backends)("on %s", async (dialect) => {
         ["none", "none"],
       ],
       [
+        "and to a sorted expression",
+        "SELECT -latency_ms AS latency_ms FROM spans WHERE id IN (2, 4) ORDER BY latency_ms * 2",
+        [-40, -100],
+      ],
+      [
         "and to a grouped expression",
         "SELECT floor(latency_ms / 1000) AS latency_ms FROM spans GROUP BY floor(latency_ms / 1000) ORDER BY 1",
         [0, 1, 9],
@@ -195,6 +200,10 @@ describe.each(backends)("on %s", async (dialect) => {
       );
     });
 
+    test.runIf(dialect === "sqlite")("so is one that is compared with the start of a time", async () => {
+      expect(await ids("substr(start_time, 1, 13) = ?", ["2025-07-02T23"])).toEqual([5]);
+    });
+
     test("a bare date that ends a range gets a note", () => {
       const { notes } = engine.check("SELECT id FROM spans WHERE start_time BETWEEN '2025-07-01' AND '2025-07-02'");
       expect(notes).toEqual([expect.stringContaining("'2025-07-02' means 00:00 UTC")]);
@@ -351,6 +360,7 @@ describe.each(backends)("on %s", async (dialect) => {
       ["CAST(count(*) AS numeric) / 8", 0.5],
       ["CAST(count(*) AS numeric) * 100 / 32", 12.5],
       ["sum(CAST(input_tokens AS numeric)) / 16", 8.5],
+      ["(SELECT max(n) FROM (SELECT n / 8 AS n FROM (SELECT CAST(4 AS numeric) AS n) a) b)", 0.5],
       ["max(latency_ms) * 2 % 7", 5],
       ["CAST(max(id) + 16777211 AS real)", 16777217],
       ["CAST(avg(latency_ms) AS decimal(10, 1))", 437.6],

@@ -8,6 +8,7 @@ import { checkFrom } from "./from.ts";
 import type { CheckedBody } from "./query.ts";
 import { shareSafeFilters } from "./safe-filters.ts";
 import { type Alias, inCondition, named, type Output, preferred, requireSource, type Scope } from "./scope.ts";
+import { carried } from "./types.ts";
 
 interface Selected extends Output {
   readonly item: Item;
@@ -25,12 +26,18 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
   checkWidth(selected, "A select list");
   checkWidth(node.groupBy, "GROUP BY");
   if (node.distinct) for (const column of selected) column.require();
-  const scope: Scope = { ...tables, aliases: selected.filter(({ aliased }) => aliased).map(aliasOf) };
+  const scope: Scope = {
+    ...tables,
+    aliases: selected.filter(({ aliased }) => aliased).map((column) => aliasOf(column, tables)),
+  };
   from?.finish?.(scope);
   const where = node.where && checkExpr(node.where, inCondition(scope, node.where));
   if (where) shareSafeFilters(where, scope);
+  const keepsRows = !node.distinct && node.groupBy.length === 0;
+  // Where rows are not merged, the column that an alias redefines is still there to sort by.
+  const sorting = keepsRows ? { ...scope, aliases: scope.aliases.filter((a) => a.summarises || !a.redefines) } : scope;
   const sortKey = (key: Expr): Expr =>
-    byPosition(key, selected, "ORDER BY") ?? byName(key, selected) ?? checkExpr(key, scope);
+    byPosition(key, selected, "ORDER BY") ?? byName(key, selected) ?? checkExpr(key, sorting);
   const { dialect } = scope.checking;
   const hasGroupingSets = node.groupBy.some(({ kind }) => kind === "list");
   // With DISTINCT only what is selected can be a key, and with DISTINCT ON its own keys come first.
@@ -46,7 +53,7 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
   const windows = node.windows.map(({ name, window }) => ({
     name,
     window: orderWindow(
-      mapWindow(window, (expr) => checkExpr(expr, scope)),
+      mapWindow(window, (expr) => checkExpr(expr, sorting)),
       scope.checking,
     ),
   }));
@@ -67,9 +74,9 @@ export function checkSelect(node: Select, order: readonly SortKey[], outer: Scop
   return { body, orderBy, outputs: selected };
 }
 
-function aliasOf({ name, item: { expr } }: Selected): Alias {
+function aliasOf({ name, item: { expr } }: Selected, { fields }: Scope): Alias {
   const isNamesake = (part: Expr): boolean => part.kind === "column" && part.name === name.toLowerCase();
-  const redefines = expr.kind !== "column" && contains(expr, isNamesake);
+  const redefines = expr.kind !== "column" && contains(expr, isNamesake) && named(fields, name).length > 0;
   return { name, expr, summarises: contains(expr, isSummary), redefines };
 }
 
@@ -93,7 +100,7 @@ function checkItems(node: Select, scope: Scope): Selected[] {
       const slot = slots(name);
       const item: Item = { kind: "item", expr, alias: slot };
       const aliased = written.alias !== undefined;
-      return [{ name, slot, item, aliased, type: expr.type, dotted: expr.dotted, require: () => {} }];
+      return [{ name, slot, item, aliased, ...carried(expr), require: () => {} }];
     }
     if (!node.from) refuse("SELECT * needs a FROM.", "describeSqlSchema() lists the tables.");
     const { fields } = written.table === undefined ? scope : requireSource(scope, written.table);

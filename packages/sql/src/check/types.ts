@@ -11,6 +11,9 @@ const isEmptyJson = (value: Typed): boolean => "value" in value && (value.value 
 
 const isNumeric = (value: Typed): boolean => isNumber(value) || ("value" in value && isNumberText(value.value));
 
+/** What stays true of a value when an outer query reads it. */
+export const carried = ({ type, dotted, decimal }: Typed): Typed => ({ type, dotted, decimal });
+
 /** What is sure of a value that may be any one of these. */
 export function sharedType(values: readonly Typed[]): Typed {
   const known = values.filter(({ type }) => type !== "null");

@@ -79,7 +79,8 @@ export function checkTimeCall(call: Call): Expr {
   const at = call.name === "strftime" ? 1 : 0;
   const [time, ...modifiers] = call.args.slice(at).map(stringOf);
   checkUnixSeconds(call.args[at]);
-  if ((numberOf(call.args[at]) ?? 0) > lastJulianDay && !/^(unixepoch|auto)$/i.test(modifiers[0] ?? "")) {
+  const isJulian = modifiers.every((word) => word !== undefined && !/^(unixepoch|auto)$/i.test(word));
+  if (isJulian && (numberOf(call.args[at]) ?? 0) > lastJulianDay) {
     refuse(`${call.name}() reads a number as a Julian day.`, "For Unix seconds, write datetime(n, 'unixepoch').");
   }
   if (time !== undefined && (time.length > longestTime || !timeValue.test(time))) {

@@ -4,6 +4,7 @@ import {
   type CatalogTable,
   type CheckedQuery,
   type Guard,
+  type GuardRequest,
   loadGuard,
   type SqlCatalog,
   type SqlParam,
@@ -14,6 +15,7 @@ import type { Backend } from "../backend.ts";
 import { catalogFunctions, readableColumns } from "../catalog.ts";
 import { Admission, type QueryStats, type Turn } from "./admission.ts";
 import type { Engine, Reach } from "./engine.ts";
+import { createTurns } from "./turns.ts";
 
 export interface QueryOptions extends Turn {
   /** Cuts the result here and says so. Without it, a result past `limits.statementRows` is an error. */
@@ -67,6 +69,9 @@ function toTarget({ backend, tables, createEngine }: Source): Target {
   return { catalog: { dialect, tables }, engine: createEngine(reach) };
 }
 
+/** Checking a longer statement can hold the main thread for long enough that other callers notice. */
+const quickCharacters = 4000;
+
 function guardOf(target: Target): Promise<Guard> {
   target.guard ??= loadGuard(target.catalog);
   return target.guard;
@@ -91,6 +96,11 @@ export function createAgentSql(
   const admission = new Admission(limits);
   const caps = { maxRows: limits.statementRows, maxBytes: limits.statementResultBytes };
   const closedError = (): ToolError => new ToolError("unavailable", "The store is closed.");
+  const inTurn = createTurns();
+  async function checkOn(target: Target, request: GuardRequest): Promise<CheckedQuery> {
+    const guard = await guardOf(target);
+    return request.sql.length > quickCharacters ? inTurn(() => guard.check(request)) : guard.check(request);
+  }
   let closed = false;
   return {
     catalog,
@@ -98,12 +108,12 @@ export function createAgentSql(
     async check({ sql, params = [], caller }) {
       const request = { sql, params, caller, limits };
       try {
-        return (await guardOf(main)).check(request);
+        return await checkOn(main, request);
       } catch (error) {
         const [stateTable] = state && sql.length <= limits.statementBytes ? namedIn(sql, state) : [];
         if (!state || !stateTable) throw error;
         const [phoenixTable] = namedIn(sql, main);
-        if (!phoenixTable) return (await guardOf(state)).check(request);
+        if (!phoenixTable) return checkOn(state, request);
         throw new ToolError(
           "invalid_input",
           `${phoenixTable} is in the attached Phoenix database and ${stateTable} is in Spangate's own, so one statement cannot read both.`,
