@@ -8,21 +8,29 @@ const sameVerbs: readonly (readonly [RegExp, string])[] = [
   [/^(drop|remove)(?=[A-Z_-])/, "delete"],
 ];
 
-function fold(name: string): string {
-  const plain = sameVerbs.reduce((text, [verbs, verb]) => text.replace(verbs, verb), name.slice(0, 200));
-  return plain.toLowerCase().replace(/[-_\s]/g, "");
+const fold = (name: string): string =>
+  name
+    .slice(0, 200)
+    .toLowerCase()
+    .replace(/[-_\s]/g, "");
+
+const withCommonVerb = (name: string): string =>
+  sameVerbs.reduce((text, [verbs, verb]) => text.replace(verbs, verb), name);
+
+/** From 0 for the same name to 1 for nothing in common. */
+function unlikeness(first: string, second: string): number {
+  const [a, b] = [fold(first), fold(second)];
+  const share = distance(a, b) / Math.max(a.length, b.length, 1);
+  return Math.min(a.length, b.length) > 2 && (a.includes(b) || b.includes(a)) ? share / 2 : share;
 }
 
 /** The candidates that a mistyped or half-remembered name most likely meant, best first. */
 export function nearest(name: string, candidates: Iterable<string>, most = 3): string[] {
-  const wanted = fold(name);
-  return Array.from(candidates, (candidate) => {
-    const folded = fold(candidate);
-    const share = distance(wanted, folded) / Math.max(wanted.length, folded.length, 1);
-    const contained =
-      Math.min(wanted.length, folded.length) > 2 && (folded.includes(wanted) || wanted.includes(folded));
-    return { candidate, score: contained ? share / 2 : share };
-  })
+  const reworded = withCommonVerb(name);
+  return Array.from(candidates, (candidate) => ({
+    candidate,
+    score: Math.min(unlikeness(name, candidate), unlikeness(reworded, withCommonVerb(candidate))),
+  }))
     .filter(({ score }) => score <= 0.5)
     .sort((a, b) => a.score - b.score)
     .slice(0, most)
