@@ -21,8 +21,7 @@ function fill(bytes: number, start: string, part: (at: number) => string, separa
 const longStatements: Record<string, (bytes: number) => string> = {
   "a list": (bytes) => fill(bytes, "SELECT count(*) FROM spans WHERE id IN (", () => "1", ",", ")"),
   branches: (bytes) => fill(bytes, "SELECT CASE ", (at) => `WHEN latency_ms < ${at} THEN name`, " ", " END FROM spans"),
-  "JSON paths": (bytes) =>
-    fill(bytes, "SELECT 1 FROM spans WHERE name IN (", (at) => `attributes ->> 'a.b.c${at}'`, ", ", ")"),
+  calls: (bytes) => fill(bytes, "SELECT 1 FROM spans WHERE name IN (", (at) => `substr(model, ${at})`, ", ", ")"),
 };
 
 export const statementTrials: readonly Trial[] = [

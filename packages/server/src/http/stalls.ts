@@ -18,7 +18,14 @@ export function dropStalledClients(server: Server, stallMs: number): void {
 export function discardRefusedBodies(server: Server): void {
   server.on("request", (request, response) => {
     response.on("finish", () => {
-      if (!request.complete) request.removeAllListeners("data").removeAllListeners("readable").resume();
+      if (request.complete) return;
+      const { socket } = request;
+      // Node has just given the connection the long wait of an idle one.
+      const idleMs = socket.timeout ?? 0;
+      socket.setTimeout(server.timeout);
+      request.removeAllListeners("data").once("end", () => socket.setTimeout(idleMs));
+      // A stream whose reader left while it flowed starts again only after a pause.
+      request.pause().resume();
     });
   });
 }
