@@ -37,7 +37,10 @@ test("every config in the docs is valid", () => {
 
 test("every link between the docs leads to a file, and the README links to every page", () => {
   const links = pages.flatMap(({ file, text }) =>
-    Array.from(text.matchAll(/\]\((?!https?:|#)([^)#]+)/g), ([, to]) => ({ file, to: join(dirname(file), to) })),
+    Array.from(text.replace(/(`+).*?\1/gs, "").matchAll(/\]\((?!https?:|#)([^)#]+)/g), ([, to]) => ({
+      file,
+      to: join(dirname(file), to),
+    })),
   );
   expect(links.filter(({ to }) => !existsSync(to))).toEqual([]);
   const fromReadme = links.filter(({ file }) => file === "README.md").map(({ to }) => to);
