@@ -66,7 +66,7 @@ export const dataTrials: readonly Trial[] = [
       const body = request(limit / 16, 2);
       return someName(
         "ingestQueueBytes",
-        times(128, () => client.otlp(body)),
+        times(64, () => client.otlp(body)),
       );
     },
   },

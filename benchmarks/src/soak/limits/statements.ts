@@ -80,6 +80,7 @@ const concatenated = (megabytes: number): string =>
 /** PostgreSQL bounds its own memory, by `work_mem`. */
 export const sqliteMemoryTrial: Trial = {
   limit: "statementMemoryMb",
-  below: (client, limit) => succeeds(client.run(sql(concatenated(limit * 0.7)))),
+  // The text is held twice as it is finished.
+  below: (client, limit) => succeeds(client.run(sql(concatenated(limit * 0.35)))),
   above: (client, limit) => names("statementMemoryMb", client.run(sql(concatenated(limit * 100)))),
 };

@@ -11,7 +11,8 @@ import type { PhaseContext } from "../phase.ts";
 import { count, type Report } from "../report.ts";
 import { type Rig, startRig } from "../rig.ts";
 
-const MOST_SERVER_MB = 1536;
+/** One server meets every trial in turn, so this covers what the collector has yet to free of the earlier ones. */
+const MOST_SERVER_MB = 2048;
 const MOST_REFUSAL_MS = 15_000;
 /** Far above what an idle machine shows, so that a busy one does not fail. */
 const MOST_STALL_MS = 5000;
