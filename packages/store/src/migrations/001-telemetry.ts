@@ -46,6 +46,7 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       project_session_rowid: references("project_sessions", "set null"),
       project_rank: "text?",
       session_rank: "text?",
+      open_to: "json?",
     },
     { indexes: [["trace_id"], ["project_rowid", "start_time"], ["start_time"], ["project_session_rowid"]] },
   );

@@ -173,6 +173,10 @@ export const telemetryTables = {
       project_session_rowid: integer("project_sessions.id").nullable(),
       project_rank: text("the rank of the span that gave the trace its project").nullable().hidden().added(),
       session_rank: text("the rank of the span that gave the trace its session").nullable().hidden().added(),
+      open_to: json<readonly string[]>("the projects that all of its senders could write; null for any")
+        .nullable()
+        .hidden()
+        .added(),
       latency_ms: real().computed(latency).added(),
       project: text("the project's name")
         .computed((sql) => `(select p.name from ${sql.table("projects")} p where p.id = t.project_rowid)`)

@@ -224,7 +224,6 @@ describe.each(backends)("into a store on %s", (backend) => {
       await addRecords(side, text);
       await annotate(side, 2, text);
       await addProgram(side, 1, text);
-      await add(side, "users", { id: text, name: "ana", role: "member", password_hash: "synthetic" });
     }
     await addProgram(source, 2, "theirs again");
 
@@ -248,10 +247,6 @@ describe.each(backends)("into a store on %s", (backend) => {
       ["imported", "theirs"],
     ]);
     expect(await values(store, "annotation_configs", "name")).toEqual([["tone"], ["tone-imported"]]);
-    expect(await values(store, "users", "name", "id")).toEqual([
-      ["ana", "ours"],
-      ["ana-imported", "theirs"],
-    ]);
     expect(await values(store, "saved_programs", "code", "name", "version")).toEqual([
       ["ours", "digest", 1],
       ["theirs", "digest-imported", 1],
@@ -265,6 +260,31 @@ describe.each(backends)("into a store on %s", (backend) => {
       .execute();
     expect(linked).toEqual([{ span_id: spanIdOf(9) }]);
     expect(await add(store, "datasets", { name: "next" })).toBe(3);
+  });
+
+  test("a store with a user or key of its own admits none of the source's, but still learns of a revocation", async () => {
+    await using source = await openTestStore("sqlite");
+    await using store = await openTestStore(backend);
+    const addKey = (side, id) => add(side, "api_keys", { id, name: id, role: "admin", digest: id });
+    await addKey(source, "moved");
+    await copy(source, store);
+    await addKey(store, "ours");
+
+    await source.db
+      .updateTable("api_keys")
+      .set({ revoked_at: time("2026-01-01") })
+      .execute();
+    await addKey(source, "theirs");
+    await add(source, "users", { id: "u", name: "ana", role: "admin", password_hash: "synthetic" });
+    await add(source, "browser_sessions", { digest: "synthetic", user_id: "u", expires_at: time("2100-01-01") });
+    await add(source, "upstream_logins", { key: "wiki", login: "synthetic" });
+    const report = await copy(source, store);
+    expect(await values(store, "api_keys", "id", "revoked_at")).toEqual([
+      ["moved", "2026-01-01T00:00:00.000000Z"],
+      ["ours", null],
+    ]);
+    expect(changes(report)).toEqual(["api_keys"]);
+    expect(remarks(report)).toContain("users 1 left out, since this store has users or keys of its own");
   });
 
   test("a change in the source follows, unless the row was changed here too, and a deleted user stays deleted", async () => {

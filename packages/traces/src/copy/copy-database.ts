@@ -11,6 +11,7 @@ import type { Copying, Remark, TableCounts } from "./copying.ts";
 import { KeyMap } from "./key-map.ts";
 import { type LeftBehind, leftBehind } from "./left-behind.ts";
 import { planTables } from "./plan.ts";
+import type { Side } from "./rows.ts";
 
 export interface CopyOptions {
   readonly store: Store;
@@ -42,6 +43,11 @@ export async function isDatabase(pathOrUrl: string): Promise<boolean> {
   return start?.buffer.equals(sqliteHeader) ?? false;
 }
 
+async function callerIds({ db }: Pick<Side, "db">): Promise<Set<string>> {
+  const rows = await db.selectFrom("users").select("id").union(db.selectFrom("api_keys").select("id")).execute();
+  return new Set(rows.map(({ id }) => id));
+}
+
 /** Adds to the store what a Phoenix database or another store holds at this moment. The source is only read. */
 export async function copyDatabase(pathOrUrl: string, options: CopyOptions): Promise<CopyReport> {
   const { store, prices, limits, log, onProgress } = options;
@@ -59,6 +65,7 @@ export async function copyDatabase(pathOrUrl: string, options: CopyOptions): Pro
   const shared: Omit<Copying, "source"> = {
     fromPhoenix: source.kind === "phoenix",
     target,
+    hasOwnCallers: source.kind === "spangate" && !(await callerIds(target)).isSubsetOf(await callerIds(source)),
     writer: createSpanWriter(store, { prices }),
     prices: await loadPrices(prices),
     keys,

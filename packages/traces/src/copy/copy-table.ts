@@ -4,7 +4,7 @@ import { type Copying, remark, type TableCounts } from "./copying.ts";
 import { matchRows } from "./match.ts";
 import type { TablePlan } from "./plan.ts";
 import { digestOf, findRows, keyOf, pagesOf, type Row, tableOf, valuesOf, writable } from "./rows.ts";
-import { areasThatStayDeleted } from "./rules.ts";
+import { credentialAreas } from "./rules.ts";
 import { type Arrival, contentOf, labelOf, translate } from "./translate.ts";
 
 /** A row of the source, and the row that it is in the target. */
@@ -129,8 +129,10 @@ async function copyPage(
       (match.is === "stale" ? stale : found).push({ arrival, row: match.stored });
       if (match.is === "diverged") say("have other values here, which were kept");
       if (plan.shared) await describe(copying, change, plan, row, match.stored);
-    } else if (match.is === "deleted" && areasThatStayDeleted.has(plan.area)) {
+    } else if (match.is === "deleted" && credentialAreas.has(plan.area)) {
       say("left out, since they were deleted here after an earlier import");
+    } else if (copying.hasOwnCallers && credentialAreas.has(plan.area)) {
+      say("left out, since this store has users or keys of its own");
     } else if (match.is === "taken" && !plan.rename) {
       say("left out, since other rows have their place here");
     } else {

@@ -26,6 +26,8 @@ export interface Copying {
   readonly source: Side;
   readonly fromPhoenix: boolean;
   readonly target: Destination;
+  /** Whether the target has a user or a key that the source lacks. Then it is no new home of the source. */
+  readonly hasOwnCallers: boolean;
   readonly writer: SpanWriter;
   readonly prices: PriceList;
   readonly keys: KeyMap;

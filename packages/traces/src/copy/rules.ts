@@ -25,7 +25,6 @@ export const rules: ByTable<Rule> = {
   datasets: { rename: "name" },
   annotation_configs: { rename: "name" },
   experiment_run_annotations: { rename: "name" },
-  users: { rename: "name" },
   saved_programs: { rename: "name", family: ["private_to", "name"] },
   dataset_example_revisions: { reset: ["fingerprint"] },
 };
@@ -41,8 +40,8 @@ export const notCopied: ByTable<string> = {
 /** Phoenix's price list. The span writer adds the models that our costs refer to. */
 export const notCopiedFromPhoenix: ReadonlySet<string> = new Set(["generative_models"]);
 
-/** A user or a sign-in that was removed must not come back with the next import. */
-export const areasThatStayDeleted: ReadonlySet<string> = new Set(["auth", "gateway"]);
+/** A row of these lets someone in, so it is added only when a store moves, and never again once it has been removed. */
+export const credentialAreas: ReadonlySet<string> = new Set(["auth", "gateway"]);
 
 /** Phoenix's tables that may hold people or credentials. They are not even counted. */
 export const secretTables = /user|key|secret|password|tokens$|oauth|custom_providers|^sandbox_|^system_settings$/;

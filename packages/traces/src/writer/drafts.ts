@@ -25,6 +25,8 @@ export interface Draft {
   projectRank: string | null;
   sessionId: string | null;
   sessionRank: string | null;
+  /** The projects that all of its senders could write. */
+  openTo: Caller["projects"];
   start: Time;
   end: Time;
   /** Of the span ids that were sent, those that the trace has by now. */
@@ -56,6 +58,7 @@ async function storedDrafts(writing: Writing, spans: readonly NormalSpan[]): Pro
       projectRank: row.project_rank,
       sessionId: row.session_id,
       sessionRank: row.session_rank,
+      openTo: row.open_to,
       start: time(row.start_time),
       end: time(row.end_time),
       has: new Set(known.get(row.id)?.map((key) => key.span)),
@@ -66,10 +69,11 @@ async function storedDrafts(writing: Writing, spans: readonly NormalSpan[]): Pro
 
 function emptyDraft({ traceId, project, start, end }: NormalSpan): Draft {
   const unranked = { projectRank: null, sessionId: null, sessionRank: null };
-  return { traceId, stored: undefined, project, ...unranked, start, end, has: new Set(), added: [] };
+  return { traceId, stored: undefined, project, ...unranked, openTo: null, start, end, has: new Set(), added: [] };
 }
 
-function add(draft: Draft, span: NormalSpan): void {
+function add(draft: Draft, span: NormalSpan, sender: Caller): void {
+  draft.openTo = draft.openTo?.filter((project) => seesProject(sender, project)) ?? sender.projects;
   draft.has.add(span.spanId);
   draft.added.push(span);
   if (span.start.iso < draft.start.iso) draft.start = span.start;
@@ -87,6 +91,8 @@ function add(draft: Draft, span: NormalSpan): void {
 /**
  * Puts each new span in its trace, and counts them by batch. For a caller, a trace in a project that it cannot see
  * does not exist: its spans start a trace of their own, so it neither changes the other nor learns of it.
+ * Nor does a span join a trace one of whose senders could not write the span's project. That sender would get to read
+ * the span, or its own spans would be moved to that project.
  */
 export async function draftTraces(
   writing: Writing,
@@ -100,11 +106,13 @@ export async function draftTraces(
     let count = 0;
     for (const span of spans) {
       const namesakes = byTraceId.get(span.traceId) ?? [];
-      const seen = namesakes.filter((draft) => seesProject(caller, draft.project));
+      const seen = namesakes.filter(
+        ({ project, openTo }) => seesProject(caller, project) && (openTo?.includes(span.project) ?? true),
+      );
       if (seen.some((draft) => draft.has.has(span.spanId))) continue;
       const draft = seen.find(({ project }) => project === span.project) ?? seen[0] ?? emptyDraft(span);
       if (seen.length === 0) byTraceId.set(span.traceId, [...namesakes, draft]);
-      add(draft, span);
+      add(draft, span, caller);
       count++;
     }
     return count;

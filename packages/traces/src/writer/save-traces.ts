@@ -1,4 +1,4 @@
-import { insertMany, sql } from "@spangate/store";
+import { insertMany, json, sql } from "@spangate/store";
 import type { Draft } from "./drafts.ts";
 import { records } from "./records.ts";
 import { sessionKey, shrinkSessions, widenSessions } from "./sessions.ts";
@@ -78,6 +78,7 @@ export async function saveTraces(writing: Writing, drafts: readonly Draft[]): Pr
       end_time: draft.end,
       project_rank: draft.projectRank,
       session_rank: draft.sessionRank,
+      open_to: draft.openTo && json(draft.openTo),
     },
   }));
 
@@ -93,6 +94,7 @@ export async function saveTraces(writing: Writing, drafts: readonly Draft[]): Pr
         end_time: eb.ref("excluded.end_time"),
         project_rank: eb.ref("excluded.project_rank"),
         session_rank: eb.ref("excluded.session_rank"),
+        open_to: eb.ref("excluded.open_to"),
       })),
     ),
   );

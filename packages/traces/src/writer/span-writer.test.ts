@@ -108,6 +108,25 @@ describe.each(backends)("the span writer on %s", (backend) => {
     expect(await rowsOf(store, "span_annotations", "project")).toEqual([["app"]]);
   });
 
+  test.each([
+    ["every project", admin],
+    ["both projects", keyFor("app", "theirs")],
+  ])("spans from a sender for %s stay out of a trace that a sender for another project wrote", async (_, sender) => {
+    await using store = await openTestStore(backend);
+    const writer = createSpanWriter(store);
+    const child = (trace, project) => testSpan(2, { trace, parent: 1, project });
+    // The limited sender has the root of one trace, a child in another, and the same span id in a third.
+    await writer.write([testSpan(1), child(2), testSpan(1, { trace: 3 })], keyFor("app"));
+    const theirs = [child(1, "theirs"), ...[2, 3].map((trace) => testSpan(1, { trace, project: "theirs" }))];
+    expect(await writer.write(theirs, sender)).toMatchObject({ added: 3 });
+    expect(await writer.write([...theirs, testSpan(3, { parent: 1 })], sender)).toMatchObject({
+      added: 1,
+      repeated: 3,
+    });
+    expect((await rowsOf(store, "spans", "project")).join()).toBe("app,app,app,theirs,theirs,theirs,app");
+    expect((await rowsOf(store, "traces", "project")).join()).toBe("app,app,app,theirs,theirs,theirs");
+  });
+
   test("the same annotation again changes nothing, and one with no span is counted", async () => {
     await using store = await openTestStore(backend);
     const writer = createSpanWriter(store);
