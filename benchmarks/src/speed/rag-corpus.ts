@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import type { Product } from "./surfaces.ts";
 
+/** The mock provider's, which gives 64 numbers for a text. */
+export const embeddingModel = { id: "words", cost_per_1k_input: 0 };
+
 const CHUNKS_PER_FILE = 2000;
 const topics = ["refund", "delivery", "warranty", "invoice", "battery", "password", "upgrade"];
 

@@ -44,3 +44,6 @@ export function groupColumns(rows: readonly { table: string; column: string }[])
   const groups = Map.groupBy(rows, (row) => row.table);
   return new Map([...groups].map(([table, columns]) => [table, columns.map((row) => row.column)]));
 }
+
+export const indexName = (table: string, columns: readonly string[]): string =>
+  `${table}_by_${columns.join("_").replace(/\W+/g, "_")}`.slice(0, 63);

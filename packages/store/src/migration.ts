@@ -1,6 +1,6 @@
 import type { Dialect } from "@spangate/sql";
 import { type ColumnDefinitionBuilder, type CreateTableBuilder, type Kysely, sql } from "kysely";
-import type { Backend, StorageType } from "./backend.ts";
+import { type Backend, indexName, type StorageType } from "./backend.ts";
 
 /** A type, with `?` if it may be null. `id` is a generated primary key, and `now` a time that defaults to the insert's. */
 type TypeSpec = StorageType | `${StorageType}?` | "id" | "now";
@@ -63,7 +63,7 @@ function addColumn(
 
 export function createSchema(db: Kysely<unknown>, backend: Backend): Schema {
   async function createIndex(table: string, columns: readonly string[], options: IndexOptions = {}): Promise<void> {
-    const name = `${table}_by_${columns.join("_").replace(/\W+/g, "_")}`.slice(0, 63);
+    const name = indexName(table, columns);
     const kind = options.unique ? "unique index" : "index";
     const keys = columns.map((key) => key.replace(/^\w+(?= desc$|$)/, '"$&"')).join(", ");
     const where = options.where ? ` where ${options.where}` : "";

@@ -14,6 +14,8 @@ export interface Spelling {
   millisBetween(start: string, end: string): string;
   /** The value at a path of a JSON column, as text. */
   jsonText(column: string, ...path: string[]): string;
+  /** Goes after a table's alias, and holds the planner to the index on these columns, on a database that can be told. */
+  indexedBy(table: string, ...columns: string[]): string;
 }
 
 export type SqlText = (sql: Spelling) => string;

@@ -1,25 +1,40 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { type Group, paced } from "../bench.ts";
-import { counted } from "../findings.ts";
+import { localProvider, startModelServer } from "@spangate/models/testing";
+import { type Bench, type Group, paced } from "../bench.ts";
+import { type Comparison, counted } from "../findings.ts";
 import { growthOf } from "../growth.ts";
 import { type Contender, race, timed } from "../race.ts";
-import { fillRagStore, questionOn } from "../rag-corpus.ts";
+import { embeddingModel, fillRagStore, questionOn } from "../rag-corpus.ts";
 import { openProduct } from "../surfaces.ts";
 
-export const rag: Group = async (bench) => {
-  await using product = await openProduct(bench.home, join(bench.home, "store.db"));
+async function searches(bench: Bench, ranking: string, work: string, config?: object): Promise<Comparison> {
+  await using product = await openProduct(bench.home, join(bench.home, `${ranking}.db`), config);
   async function searching(chunks: number): Promise<Contender> {
     const store_id = await fillRagStore(product, chunks);
     const wanted = Math.floor(chunks / 2);
     return timed(
-      () => product.call<{ results: object[] }>("searchRagStore", { store_id, query: questionOn(wanted), limit: 5 }),
-      ({ results }) => assert.match(JSON.stringify(results), new RegExp(`part${wanted}\\b`)),
+      () => product.call<{ ranking: string }>("searchRagStore", { store_id, query: questionOn(wanted), limit: 5 }),
+      (found) => {
+        assert.equal(found.ranking, ranking);
+        assert.match(JSON.stringify(found), new RegExp(`part${wanted}\\b`));
+      },
     );
   }
   const sizes = { small: Math.min(...bench.chunks), large: Math.max(...bench.chunks) };
-  const searches = { small: await searching(sizes.small), large: await searching(sizes.large) };
-  return { comparisons: [growthOf("Searching", "chunks", sizes, await race(searches, paced(bench, 50, 4000)))] };
+  const contenders = { small: await searching(sizes.small), large: await searching(sizes.large) };
+  return growthOf(work, "chunks", sizes, await race(contenders, paced(bench, 50, 3000)));
+}
+
+export const rag: Group = async (bench) => {
+  await using provider = await startModelServer();
+  const providers = { local: localProvider(provider, { embeddingModel }) };
+  return {
+    comparisons: [
+      await searches(bench, "full_text", "RAG search by words in"),
+      await searches(bench, "hybrid", "RAG search by words and mock vectors in", { providers }),
+    ],
+  };
 };
 
 export const artifacts: Group = async (bench) => {

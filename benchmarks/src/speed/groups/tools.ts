@@ -5,6 +5,7 @@ import { localProvider, startModelServer } from "@spangate/models/testing";
 import { startServer } from "../../harness/server.ts";
 import { type Group, paced } from "../bench.ts";
 import { counted } from "../findings.ts";
+import { embeddingModel } from "../rag-corpus.ts";
 import { type Contender, race, timed } from "../race.ts";
 import { cachedStore, scratchCopy } from "../stores.ts";
 import { openProduct, type SurfaceName, surfaceNames } from "../surfaces.ts";
@@ -36,7 +37,7 @@ export async function openFixture(
   stack: AsyncDisposableStack,
 ): Promise<Fixture> {
   const provider = await startModelServer(({ prompt }) => (prompt === slowPrompt ? { fault: "hang" } : "Lima"));
-  const config = { providers: { local: localProvider(stack.use(provider)) } };
+  const config = { providers: { local: localProvider(stack.use(provider), { embeddingModel }) } };
   return createFixture(stack.use(await openProduct(home, db, config)), scale);
 }
 

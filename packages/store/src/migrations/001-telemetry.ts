@@ -91,16 +91,25 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       indexes: [
         // Covers the questions that reach spans through traces and projects, as queries written for Phoenix do.
         ["trace_rowid", "span_kind", "latency_ms", "start_time"],
-        ["project", "span_kind", "latency_ms", "model"],
+        ["project", "span_kind", "latency_ms"],
+        // Leads to the rows in the order that they are stored in, where the one above would jump about the table.
+        ["project", "span_kind"],
         ["trace_id"],
         ["project", "start_time"],
         ["start_time"],
         ["project", "latency_ms"],
+        ["project", "cost_usd"],
         ["parent_id", "trace_rowid"],
       ],
     },
   );
-  await createIndex("spans", ["session_id"], { where: "session_id is not null" });
+  // Covers latency, tokens and cost by model, in the order that they are grouped in.
+  await createIndex(
+    "spans",
+    ["project", "span_kind", "model", "latency_ms", "start_time", "input_tokens", "output_tokens", "cost_usd"],
+    { where: "span_kind = 'LLM'" },
+  );
+  await createIndex("spans", ["session_id", "project", "cost_usd"], { where: "session_id is not null" });
   await createIndex("spans", ["subtree_errors", "trace_rowid"], { where: "subtree_errors is null" });
   await createIndex("spans", ["status_code", "project", "start_time"], { where: "status_code = 'ERROR'" });
   await createTable(
@@ -161,7 +170,7 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
       completion_cost: "real?",
       completion_tokens: "real?",
     },
-    { unique: [["span_rowid"]], indexes: [["trace_rowid"]] },
+    { unique: [["span_rowid"]], indexes: [["trace_rowid", "total_cost"]] },
   );
   await createTable(
     "span_cost_details",

@@ -19,6 +19,7 @@ export function postgresBackend(schema: string): Backend {
     table: (name) => `${quoteName(schema)}.${quoteName(name)}`,
     millisBetween: (start, end) => `(extract(epoch from ${end} - ${start}) * 1000)::float8`,
     jsonText: (column, ...path) => `(${column} #>> '{${path.join(",")}}')`,
+    indexedBy: () => "",
     arrayHas: (array, item) => sql`${array} @> jsonb_build_array(${item}::text)`,
     isAnyOf: (value, list) => sql`${value} = any(${list})`,
     contains: (text, part) => sql`strpos(lower(${text}::text collate "C"), lower(${part}::text collate "C")) > 0`,

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { type Backend, quoteName } from "../backend.ts";
+import { type Backend, indexName, quoteName } from "../backend.ts";
 
 /** SQLite's date functions round to the millisecond, so the fraction is read from the text. */
 const micros = (time: string): string =>
@@ -23,6 +23,7 @@ export const sqliteBackend: Backend = {
   table: (name) => `main.${quoteName(name)}`,
   millisBetween: (start, end) => `((${micros(end)} - ${micros(start)}) / 1000.0)`,
   jsonText: (column, ...path) => `cast(${column} ->> '$.${path.join(".")}' as text)`,
+  indexedBy: (table, ...columns) => `indexed by ${quoteName(indexName(table, columns))}`,
   arrayHas: (array, item) => sql`exists (select 1 from json_each(${array}) where value = ${item})`,
   isAnyOf: (value, list) => sql`${value} in (select value from json_each(${JSON.stringify(list)}))`,
   contains: (text, part) => sql`instr(lower(${text}), lower(${part})) > 0`,

@@ -47,6 +47,7 @@ const cumulative =
     `coalesce(t.${stored}, (with recursive below(span_id, pending, amount) as (` +
     `select t.span_id, true, cast(${own("t")} as bigint) union all ` +
     `select c.span_id, c.${stored} is null, coalesce(c.${stored}, ${own("c")}) from below b cross join ${sql.table("spans")} c ` +
+    `${sql.indexedBy("spans", "parent_id", "trace_rowid")} ` +
     "where b.pending and c.parent_id = b.span_id and c.trace_rowid = t.trace_rowid and not c.cycle_cut and c.id <> t.id" +
     ") select cast(sum(amount) as bigint) from below))";
 

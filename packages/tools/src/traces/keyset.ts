@@ -1,6 +1,7 @@
 import { type RawBuilder, type SelectQueryBuilder, type SqlBool, sql, time } from "@spangate/store";
 import { z } from "zod";
 import { badCursor } from "../records/paging.ts";
+import type { Sieve } from "./sieve.ts";
 
 export function pageInput(
   limit: number,
@@ -24,6 +25,8 @@ export interface PageRequest {
   readonly order: "asc" | "desc";
   readonly limit: number;
   readonly cursor?: string | null;
+  /** A condition that is too costly to be part of the query. */
+  readonly sieve?: Sieve;
 }
 
 export interface Page {
@@ -32,18 +35,30 @@ export interface Page {
   cursorAfter(count: number): string | null;
 }
 
-const position = z.tuple([z.string(), z.union([z.number(), z.iso.datetime()]), z.int()]);
+interface Position {
+  readonly id: number;
+  readonly key: string | number;
+}
 
-function after({ list, key, id, order }: PageRequest, cursor: string): RawBuilder<SqlBool> {
-  let parsed: z.output<typeof position> | undefined;
+/** Candidates are listed in batches that grow, since listing them may take a sort of the whole table. */
+const candidates = { first: 400, growth: 4, most: 25_000 };
+
+const cursorParts = z.tuple([z.string(), z.union([z.number(), z.iso.datetime()]), z.int()]);
+
+function positionOf({ list, order }: PageRequest, cursor: string): Position {
+  let parsed: z.output<typeof cursorParts> | undefined;
   try {
-    parsed = position.parse(JSON.parse(Buffer.from(cursor, "base64url").toString()));
+    parsed = cursorParts.parse(JSON.parse(Buffer.from(cursor, "base64url").toString()));
   } catch {}
   if (parsed?.[0] !== `${list} ${order}`)
     throw badCursor("the previous page's nextCursor, with the same sort and order");
-  const value = typeof parsed[1] === "string" ? time(parsed[1]) : parsed[1];
+  return { key: parsed[1], id: parsed[2] };
+}
+
+function after({ key, id, order }: PageRequest, position: Position): RawBuilder<SqlBool> {
+  const value = typeof position.key === "string" ? time(position.key) : position.key;
   const past = sql.raw(order === "asc" ? ">" : "<");
-  return sql`${key} ${past}= ${value} and (${key} ${past} ${value} or ${id} ${past} ${parsed[2]})`;
+  return sql`${key} ${past}= ${value} and (${key} ${past} ${value} or ${id} ${past} ${position.id})`;
 }
 
 /**
@@ -54,13 +69,28 @@ export async function pageOf<Tables, Table extends keyof Tables>(
   query: SelectQueryBuilder<Tables, Table, object>,
   request: PageRequest,
 ): Promise<Page> {
-  const { list, key, id, order, limit, cursor } = request;
-  const rows = (await (cursor ? query.where(after(request, cursor)) : query)
-    .select([id.as("id"), key.as("key")])
-    .orderBy(key, order)
-    .orderBy(id, order)
-    .limit(limit + 1)
-    .execute()) as unknown as { id: number; key: unknown }[];
+  const { list, key, id, order, limit, cursor, sieve } = request;
+  const listed = async (from: Position | undefined, count: number): Promise<Position[]> =>
+    (await (from ? query.where(after(request, from)) : query)
+      .select([id.as("id"), key.as("key")])
+      .orderBy(key, order)
+      .orderBy(id, order)
+      .limit(count)
+      .execute()) as unknown as Position[];
+
+  async function sifted(sift: Sieve, start: Position | undefined): Promise<Position[]> {
+    const found: Position[] = [];
+    let from = start;
+    for (let size = candidates.first; ; size = Math.min(size * candidates.growth, candidates.most)) {
+      const batch = await listed(from, size);
+      for await (const row of sift(batch)) if (found.push(row) > limit) return found;
+      if (batch.length < size) return found;
+      from = batch.at(-1);
+    }
+  }
+
+  const start = cursor ? positionOf(request, cursor) : undefined;
+  const rows = await (sieve ? sifted(sieve, start) : listed(start, limit + 1));
   return {
     ids: rows.slice(0, limit).map((row) => row.id),
     cursorAfter(count) {

@@ -54,6 +54,9 @@ export function requireUsage({ store }: ToolContext): void {
   );
 }
 
+export const readsPayloads = (filter: z.output<typeof spanFilter> | undefined): boolean =>
+  filter?.search !== undefined || filter?.attributes !== undefined;
+
 /** Matches the spans `s` that pass. */
 export function spanMatches(context: ToolContext, filter: z.output<typeof spanFilter>): Condition {
   const { search, min_tokens, status_codes } = filter;

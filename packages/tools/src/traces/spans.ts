@@ -9,7 +9,8 @@ import { nextCursor, order, pageInput, pageOf } from "./keyset.ts";
 import { hexId, namedBy } from "./references.ts";
 import { anyProject, beyondScope, inProject, visible } from "./scope.ts";
 import { inSession } from "./sessions.ts";
-import { requireUsage, spanFilter, spanMatches } from "./span-filter.ts";
+import { sieveOf } from "./sieve.ts";
+import { readsPayloads, requireUsage, spanFilter, spanMatches } from "./span-filter.ts";
 import { readSpans, span, spanViewInput } from "./span-view.ts";
 
 const sortKeys = {
@@ -64,6 +65,7 @@ export const getSpans = defineTool({
   async run(input, call: ToolContext) {
     const context = await inProject(call, input.project_identifier);
     if (input.sort === "cost_usd" || input.sort === "tokens") requireUsage(context);
+    const { search, attributes, ...rest } = input;
     const traces = await tracesAskedFor(context, input.trace_ids, input.session_id);
     const query = context.store.db
       .selectFrom(visible(traces ? beyondScope(context) : context, "spans", "s"))
@@ -73,15 +75,17 @@ export const getSpans = defineTool({
           input.span_ids && namedBy(context, "Span", "s", input.span_ids),
           childOf(input.parent_id),
           ...startedIn("s.start_time", { ...input, since: input.start_time, until: input.end_time }),
-          spanMatches(context, input),
+          spanMatches(context, rest),
         ]),
       );
-    const page = await pageOf(query, {
-      ...input,
-      list: `spans ${input.sort}`,
-      key: sortKeys[input.sort],
-      id: sql`s.id`,
-    });
+    const sieve = readsPayloads(input) ? sieveOf(context, "spans", spanMatches(context, { search, attributes })) : undefined;
+    const request = { ...input, list: `spans ${input.sort}`, key: sortKeys[input.sort], id: sql`s.id`, sieve };
+    // Spans with a cost come first, and an index has them in order. The others matter only once those run out.
+    const costly =
+      input.sort === "cost_usd" && input.order === "desc"
+        ? await pageOf(query.where("s.cost_usd", ">=", 0), { ...request, key: sql`s.cost_usd` })
+        : undefined;
+    const page = costly?.cursorAfter(input.limit) ? costly : await pageOf(query, request);
     const { spans, count } = await readSpans(context, page.ids, input);
     return { spans: [...spans.values()], nextCursor: page.cursorAfter(count) };
   },

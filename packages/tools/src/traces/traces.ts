@@ -10,7 +10,8 @@ import { nextCursor, order, pageInput, pageOf } from "./keyset.ts";
 import { type FoundTrace, findTraces } from "./references.ts";
 import { anyProject, beyondScope, inProject, visible } from "./scope.ts";
 import { inSession } from "./sessions.ts";
-import { spanFilter, spanMatches } from "./span-filter.ts";
+import { sieveOf } from "./sieve.ts";
+import { readsPayloads, spanFilter, spanMatches } from "./span-filter.ts";
 import { includeAnnotations, readSpans, span, spanViewInput } from "./span-view.ts";
 import { listedTrace, showTraces, summarise, traceSummary } from "./trace-view.ts";
 import { MOST_LEVELS, toTrees } from "./tree.ts";
@@ -49,6 +50,8 @@ export const listTraces = defineTool({
   output: z.object({ traces: z.array(listedTrace), nextCursor }),
   async run(input, call: ToolContext) {
     const context = await inProject(call, input.project_identifier);
+    const spanTest = hasSpan(context, input.has_span);
+    const isCostly = readsPayloads(input.has_span);
     const query = context.store.db
       .selectFrom(visible(context, "traces", "t"))
       .where(
@@ -59,7 +62,7 @@ export const listTraces = defineTool({
           compared("t.latency_ms", "<=", input.max_latency_ms),
           annotatedWith(context, "trace", input.annotation),
           failed(context, input.has_error),
-          hasSpan(context, input.has_span),
+          isCostly ? undefined : spanTest,
         ]),
       );
     const page = await pageOf(query, {
@@ -67,6 +70,7 @@ export const listTraces = defineTool({
       list: `traces ${input.sort}`,
       key: sql.ref(`t.${input.sort}`),
       id: sql`t.id`,
+      sieve: isCostly ? sieveOf(context, "traces", spanTest) : undefined,
     });
     return showTraces(context, page, input);
   },

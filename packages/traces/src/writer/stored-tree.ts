@@ -46,9 +46,13 @@ async function read({ db }: Writing, query: RawBuilder<Row>): Promise<StoredSpan
 
 const spansTable = ({ backend }: Writing): RawBuilder<unknown> => sql.raw(backend.table("spans"));
 
+/** Where most spans share a parent, statistics make its index look useless, though the keys sought are the rare ones. */
+const spansBy = ({ backend }: Writing, column: "span_id" | "parent_id"): RawBuilder<unknown> =>
+  sql.raw(`${backend.table("spans")} s ${backend.indexedBy("spans", column, "trace_rowid")}`);
+
 /** A cross join keeps SQLite from reading a whole trace to look for a few keys in it. */
 function byKeys(writing: Writing, keys: readonly SpanKey[], column: "span_id" | "parent_id"): RawBuilder<unknown> {
-  return sql`${records(writing.backend, { trace: "integer", span: "text" }, keys)} k cross join ${spansTable(writing)} s
+  return sql`${records(writing.backend, { trace: "integer", span: "text" }, keys)} k cross join ${spansBy(writing, column)}
     where s.${sql.raw(column)} = k.span and s.trace_rowid = k.trace`;
 }
 
@@ -73,7 +77,7 @@ export function lineOf(writing: Writing, keys: readonly SpanKey[], levels: numbe
     sql`with recursive line(id, trace_rowid, parent_id, level) as (
           select s.id, s.trace_rowid, s.parent_id, 1 from ${byKeys(writing, keys, "span_id")}
           union
-          select s.id, s.trace_rowid, s.parent_id, l.level + 1 from line l cross join ${spans} s
+          select s.id, s.trace_rowid, s.parent_id, l.level + 1 from line l cross join ${spansBy(writing, "span_id")}
           where s.span_id = l.parent_id and s.trace_rowid = l.trace_rowid and l.level < ${levels})
         select ${treeColumns} from ${spans} s where s.id in (select id from line)`,
   );
