@@ -35,6 +35,11 @@ export interface CatalogTable {
   readonly inProjects?: (names: string) => string;
   /** The physical column that holds the owning caller's id, in a table whose rows are private to their owner. */
   readonly ownerColumn?: string;
+  /** The table in which each row has exactly one parent, and for some of its columns, the one here that is always equal. */
+  readonly parent?: {
+    readonly table: string;
+    readonly copies: { readonly id: string; readonly [column: string]: string };
+  };
 }
 
 /** Everything that agent SQL may read in one database. The guard and `describeSqlSchema` both read it. */

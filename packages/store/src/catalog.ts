@@ -50,6 +50,7 @@ export function describeTable(
     area,
     note,
     ownerColumn,
+    parent: phoenix ? undefined : table.parent,
     source: backend.table(name),
     inProjects: inProjects && ((names) => inProjects(names, sql)),
     columns: Object.entries(table.columns)

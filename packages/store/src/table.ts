@@ -1,4 +1,4 @@
-import type { ColumnType, Dialect } from "@spangate/sql";
+import type { CatalogTable, ColumnType, Dialect } from "@spangate/sql";
 import type { ColumnType as KyselyColumn } from "kysely";
 import type { IsoTime } from "./iso-time.ts";
 import type { Json, Time } from "./values.ts";
@@ -106,6 +106,8 @@ export interface Table {
   readonly inProjects?: (names: string, sql: Spelling) => string;
   /** The column that holds the caller's id, where rows are private to their owner. */
   readonly ownerColumn?: string;
+  /** Lets the guard drop a join to this parent, so the writer must keep each copy equal to its original. */
+  readonly parent?: CatalogTable["parent"];
   readonly columns: Readonly<Record<string, Column>>;
 }
 

@@ -5,8 +5,8 @@ import { localProvider, startModelServer } from "@spangate/models/testing";
 import { startServer } from "../../harness/server.ts";
 import { type Group, paced } from "../bench.ts";
 import { counted } from "../findings.ts";
-import { embeddingModel } from "../rag-corpus.ts";
 import { type Contender, race, timed } from "../race.ts";
+import { embeddingModel } from "../rag-corpus.ts";
 import { cachedStore, scratchCopy } from "../stores.ts";
 import { openProduct, type SurfaceName, surfaceNames } from "../surfaces.ts";
 import { createFixture, type Fixture } from "../tools/fixture.ts";
@@ -14,10 +14,10 @@ import { type Sample, samples, slowPrompt } from "../tools/samples.ts";
 
 const EMPTY_JSON = "[]".length;
 
-/** The product's own list, so that a new tool is noticed. */
+/** The product's own list, so that a new tool is noticed. `resumeCall` is part of direct mode, and no program has it. */
 export async function toolNames(home: string): Promise<string[]> {
   await using server = await startServer(home, ["--mode", "direct"]);
-  return (await server.client.listTools()).tools.map(({ name }) => name);
+  return (await server.client.listTools()).tools.map(({ name }) => name).filter((name) => name !== "resumeCall");
 }
 
 export function sampleCall(fixture: Fixture, surface: SurfaceName, tool: string, sample: Sample): Contender {

@@ -5,6 +5,7 @@ import { checkUnixSeconds, storedTime } from "../check/times.ts";
 import { isNumber, isTime, sharedType } from "../check/types.ts";
 import type { DialectFacts } from "../dialect.ts";
 import { literal, numberOf, stringOf, text, typed } from "../nodes.ts";
+import { dropParentJoins } from "../parent-joins.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
 import type { Call, Cast, Expr, Operator, ValueType, Width } from "../tree.ts";
 import { missingFunctions } from "./hints.ts";
@@ -211,7 +212,7 @@ export async function loadPostgres(): Promise<DialectFacts> {
     alwaysRecursive: false,
     sharedColumnsFirst: true,
     strictGrouping: true,
-    rewrites: [sortResultByValue],
+    rewrites: [dropParentJoins, sortResultByValue],
     hasRowValues: true,
     missingFunctions: byName(missingFunctions),
     fromUnixTime: "to_timestamp(n)",

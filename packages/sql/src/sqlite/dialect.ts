@@ -4,6 +4,7 @@ import { storedTime, toTime } from "../check/times.ts";
 import { isNumber, isNumberText, isTime } from "../check/types.ts";
 import type { DialectFacts, JsonPath } from "../dialect.ts";
 import { call, literal, numberOf, operator, stringOf, text, typed } from "../nodes.ts";
+import { dropParentJoins } from "../parent-joins.ts";
 import { byName, excerpt, refuse } from "../refusals.ts";
 import type { Call, Cast, Expr, Operator, SortKey, ValueType } from "../tree.ts";
 import { countBucketsByIndex } from "./bucket-counts.ts";
@@ -191,7 +192,7 @@ export const sqlite: DialectFacts = {
   alwaysRecursive: true,
   sharedColumnsFirst: false,
   strictGrouping: false,
-  rewrites: [readHeavyColumnsLast, countBucketsByIndex],
+  rewrites: [dropParentJoins, readHeavyColumnsLast, countBucketsByIndex],
   hasRowValues: false,
   missingFunctions: byName(missingFunctions),
   fromUnixTime: "datetime(n, 'unixepoch')",

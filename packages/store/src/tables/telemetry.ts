@@ -75,6 +75,7 @@ export const telemetryTables = {
   spans: {
     ...telemetry,
     note: "One step of a trace. A span's parent p: p.span_id = s.parent_id AND p.trace_rowid = s.trace_rowid.",
+    parent: { table: "traces", copies: { id: "trace_rowid", project: "project", trace_id: "trace_id" } },
     inProjects: ofProject(ownTrace),
     columns: {
       id: id(),
@@ -164,6 +165,7 @@ export const telemetryTables = {
   traces: {
     ...telemetry,
     note: "One request from end to end: a tree of spans.",
+    parent: { table: "projects", copies: { id: "project_rowid", name: "project" } },
     inProjects: (names, sql) => `t.project_rowid in ${projectIds(names, sql)}`,
     columns: {
       id: id(),
@@ -202,6 +204,7 @@ export const telemetryTables = {
   span_annotations: {
     ...telemetry,
     note: "A label or score on a span.",
+    parent: { table: "spans", copies: { id: "span_rowid", project: "project" } },
     inProjects: ofProject(traceOfSpan),
     columns: {
       id: id(),
@@ -213,6 +216,7 @@ export const telemetryTables = {
   trace_annotations: {
     ...telemetry,
     note: "A label or score on a whole trace.",
+    parent: { table: "traces", copies: { id: "trace_rowid", project: "project" } },
     inProjects: ofProject(ownTrace),
     columns: {
       id: id(),

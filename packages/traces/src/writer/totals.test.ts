@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import { localCaller } from "@spangate/core";
 import { sql } from "@spangate/store";
 import { backends, openTestStore } from "@spangate/store/testing";
@@ -116,6 +117,7 @@ describe.each(backends)("totals on %s", (backend) => {
     "parents first": (ids) => ids,
     "children first": (ids) => ids.toReversed(),
     "every other span first": (ids) => ids.toSorted((a, b) => (a % 2) - (b % 2) || a - b),
+    shuffled: (ids) => ids.toSorted((a, b) => crc32(String(a)) - crc32(String(b))),
   };
 
   test.each(Object.keys(shapes).flatMap((shape) => Object.keys(orders).map((order) => [shape, order])))(
