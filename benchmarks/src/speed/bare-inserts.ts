@@ -1,5 +1,5 @@
 import { DatabaseSync, type SQLInputValue } from "node:sqlite";
-import { openAt } from "@spangate/store/testing";
+import { openAt, writerPragmas } from "@spangate/store/testing";
 import pg from "pg";
 
 type Row = SQLInputValue[];
@@ -25,7 +25,7 @@ const MAX_PARAMETERS = 65_535;
 
 function openSqlite(path: string): BareDatabase {
   const database = new DatabaseSync(path, { enableForeignKeyConstraints: false, returnArrays: true, timeout: 60_000 });
-  database.exec("pragma synchronous = full");
+  database.exec(`pragma synchronous = full; ${writerPragmas}`);
   return {
     read: async (statement) => database.prepare(statement).all() as unknown as Row[],
     run: async (statement) => database.exec(statement),

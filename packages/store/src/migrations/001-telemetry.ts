@@ -106,7 +106,7 @@ export async function up({ createTable, createIndex }: Schema): Promise<void> {
   // Covers latency, tokens and cost by model, in the order that they are grouped in.
   await createIndex(
     "spans",
-    ["project", "span_kind", "model", "latency_ms", "start_time", "input_tokens", "output_tokens", "cost_usd"],
+    ["project", "span_kind", "model", "start_time", "latency_ms", "input_tokens", "output_tokens", "cost_usd"],
     { where: "span_kind = 'LLM'" },
   );
   await createIndex("spans", ["session_id", "project", "cost_usd"], { where: "session_id is not null" });

@@ -7,6 +7,13 @@ import { refreshStatistics } from "./statistics.ts";
 const busyTimeoutMs = 60_000;
 const changesBetweenReviews = 5000;
 
+/**
+ * With SQLite's defaults a batch of spans is written several times over: it overflows the page cache, each statement
+ * journals to a temporary file, and every commit is followed by a checkpoint of the same index pages.
+ */
+export const writerPragmas =
+  "pragma cache_size = -16000; pragma temp_store = memory; pragma wal_autocheckpoint = 10000; pragma journal_size_limit = 67108864";
+
 /** SQLite's own busy handler would sleep on the event loop, so the waiting is done here. */
 export async function whenFree<Result>(attempt: () => Result): Promise<Result> {
   const deadline = performance.now() + busyTimeoutMs;
@@ -68,9 +75,7 @@ export class SqliteFile {
       const handle = this.#writer;
       if (durable !== this.#durable) {
         const level = durable ? "full" : "normal";
-        await whenFree(() =>
-          handle.database.exec(`pragma synchronous = ${level}; pragma journal_size_limit = 67108864`),
-        );
+        await whenFree(() => handle.database.exec(`pragma synchronous = ${level}; ${writerPragmas}`));
         this.#durable = durable;
       }
       return { handle, release };
