@@ -40,18 +40,19 @@ export const start: Group = async (bench) => {
   const times = await race({ ours, theirs }, paced(bench, 11, 10_000));
 
   await using product = await openProduct(bench.home, store.db);
-  async function idle(work: string, atMost?: number): Promise<Comparison> {
-    await sleep(5000 * bench.effort);
+  async function idle(after: string, waitMs: number, atMost?: number): Promise<Comparison> {
+    await sleep(waitMs);
+    const work = `Idle RSS of all our processes, ${after}`;
     return { work, ours: await residentMb(product.server.child.pid), ...phoenix, unit: "MB", measure: "share", atMost };
   }
+  const comparisons: Comparison[] = [
+    { work: "Start to first answer", beside: "`node -e 0`", ...times, unit: "ms", measure: "share", atMost: 20 },
+  ];
   await firstQuestion(product.server, store)();
-  const answered = await idle("Idle RSS of all our processes, after the first answer", 0.5);
+  comparisons.push(await idle("2 s after an answer", 2000, 0.5));
+  if (bench.effort >= 1) comparisons.push(await idle("70 s after it", 68_000, 0.5));
+  await firstQuestion(product.server, store)();
   for (const request of otlpRequests(bench.seed + 1, 100)) await product.export(request);
-  return {
-    comparisons: [
-      { work: "Start to first answer", beside: "`node -e 0`", ...times, unit: "ms", measure: "share", atMost: 20 },
-      answered,
-      await idle("The same, after an OTLP export too"),
-    ],
-  };
+  comparisons.push(await idle("2 s after an answer and an OTLP export", 2000));
+  return { comparisons };
 };

@@ -9,6 +9,8 @@ const slowMs = 50;
 const idleMs = 5000;
 /** An idle worker past this has a full page cache, and is exchanged for a fresh one. */
 const idleMemoryMb = 96;
+/** After this long with no statement the last worker goes too: a client's server sits unused for most of a day. */
+const unusedMs = 60_000;
 
 interface Job extends PromiseWithResolvers<string> {
   readonly statement: Statement;
@@ -31,6 +33,7 @@ export class SqliteEngine implements Engine {
   readonly #limits: Limits;
   readonly #workers = new Set<Worker>();
   #queue: Job[] = [];
+  #lastUsed = performance.now();
   #growTimer: NodeJS.Timeout | undefined;
   readonly #shrinkTimer = setInterval(() => this.#shrink(), idleMs).unref();
 
@@ -42,6 +45,7 @@ export class SqliteEngine implements Engine {
 
   start(statement: Statement): Running {
     const job = { statement, queuedAt: performance.now(), ...Promise.withResolvers<string>() };
+    this.#lastUsed = job.queuedAt;
     this.#queue.push(job);
     this.#dispatch();
     return {
@@ -104,10 +108,11 @@ export class SqliteEngine implements Engine {
     const idle = [...this.#workers].filter(
       ({ ready, job, since }) => ready && !job && performance.now() - since > idleMs,
     );
+    const isUnused = performance.now() - this.#lastUsed > unusedMs;
     for (const worker of idle.reverse()) {
-      if (this.#workers.size > 1 || worker.memoryMb > idleMemoryMb) this.#retire(worker);
+      if (isUnused || this.#workers.size > 1 || worker.memoryMb > idleMemoryMb) this.#retire(worker);
     }
-    if (idle.length > 0) this.warm();
+    if (idle.length > 0 && !isUnused) this.warm();
   }
 
   #spawn(): void {
