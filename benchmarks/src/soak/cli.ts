@@ -39,6 +39,7 @@ const program = new Command("npm run soak --")
   .option("--kills <number>", "kills: how many on each backend", positive, 50)
   .option("--runs <number>", "memory: runs on each backend", positive, 50_000)
   .option("--limit <keys...>", "limits: the ones to try (default: all)")
+  .option("--slack <factor>", "limits: allow this many times as long, on a busy machine", positive, 1)
   .option("--phase-seconds <number>", "give up on a phase that takes longer", positive, 600)
   .parse();
 if (process.platform !== "linux") program.error("The soak follows processes through /proc, so it needs Linux.");

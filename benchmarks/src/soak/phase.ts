@@ -7,6 +7,8 @@ export interface Sizes {
   readonly seconds: number;
   readonly kills: number;
   readonly runs: number;
+  /** Multiplies the times that the trials of limits are allowed. */
+  readonly slack: number;
   /** The limits to try, or all. */
   readonly limit?: readonly string[];
 }

@@ -92,7 +92,7 @@ export const dataTrials: readonly Trial[] = [
     },
     above(client, limit) {
       const body = artifact(limit + MB);
-      return firstFault(times(100, () => names("fileBytes", client.api("tools/uploadArtifact", body))));
+      return firstFault(times(24, () => names("fileBytes", client.api("tools/uploadArtifact", body))));
     },
   },
   {

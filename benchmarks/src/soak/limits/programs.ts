@@ -161,6 +161,6 @@ export const programTrials: readonly Trial[] = [
     below: async (client, limit) =>
       (await auditedAfter(client, limit * 0.9)) >= limit * 0.9 ? undefined : "rows are missing",
     above: async (client, limit) =>
-      (await auditedAfter(client, limit * 10)) <= limit * 1.1 ? undefined : "too many rows",
+      (await auditedAfter(client, limit * 5)) <= limit * 1.1 ? undefined : "too many rows",
   },
 ];

@@ -14,7 +14,6 @@ import { type Rig, startRig } from "../rig.ts";
 /** One server meets every trial in turn, so this covers what the collector has yet to free of the earlier ones. */
 const MOST_SERVER_MB = 2048;
 const MOST_REFUSAL_MS = 15_000;
-/** Far above what an idle machine shows, so that a busy one does not fail. */
 const MOST_STALL_MS = 5000;
 
 const allTrials = [...programTrials, ...statementTrials, sqliteMemoryTrial, ...dataTrials];
@@ -40,7 +39,7 @@ function attempt(trial: Trial, side: "below" | "above", client: Client): Promise
     .then((fault) => fault && `${side}: ${fault}`);
 }
 
-async function measure(trial: Trial, rig: Rig, report: Report): Promise<void> {
+async function measure(trial: Trial, rig: Rig, report: Report, slack: number): Promise<void> {
   const client = createClient(rig);
   await client.run("1");
   const over = new AbortController();
@@ -53,7 +52,7 @@ async function measure(trial: Trial, rig: Rig, report: Report): Promise<void> {
   over.abort();
   const [stallMs, peakMb] = [await stall, rig.takePeakMb()];
   const faults = [below, above].filter(Boolean);
-  const isBounded = aboveMs < MOST_REFUSAL_MS && stallMs < MOST_STALL_MS && peakMb < MOST_SERVER_MB;
+  const isBounded = aboveMs < MOST_REFUSAL_MS * slack && stallMs < MOST_STALL_MS * slack && peakMb < MOST_SERVER_MB;
   const figure = `${count(aboveMs)} ms, ${count(stallMs)} ms, ${count(peakMb)} MB`;
   report.promise(nameOf(trial), faults.length === 0 && isBounded, [figure, ...faults].join("; "));
 }
@@ -65,7 +64,7 @@ async function outwait(trial: Trial, rig: Rig, report: Report): Promise<void> {
 }
 
 /** Each limit just below and far above. The figures: time to settle the far side, another caller's longest wait, peak memory. */
-export async function limits({ backend, database, report, limit: chosen }: PhaseContext): Promise<void> {
+export async function limits({ backend, database, report, slack, limit: chosen }: PhaseContext): Promise<void> {
   const untried = (chosen ?? Object.keys(defaultLimits)).filter((key) => !allTrials.some(({ limit }) => limit === key));
   report.promise("Every limit has a trial", untried.length === 0, untried.join(", ") || "yes");
   const trials = allTrials.filter(
@@ -83,7 +82,7 @@ export async function limits({ backend, database, report, limit: chosen }: Phase
   async function run(trial: Trial): Promise<void> {
     const lowered = { ...config, limits: { [trial.limit]: trial.lowered } };
     await using own = trial.lowered ? await startRig(database.newStore(), lowered) : undefined;
-    await (trial.waits ? outwait : measure)(trial, own ?? rig, report);
+    await (trial.waits ? outwait : measure)(trial, own ?? rig, report, slack);
   }
   async function runInTurn(): Promise<void> {
     for (const trial of trials) if (!trial.waits) await run(trial);
