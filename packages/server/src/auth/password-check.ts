@@ -1,13 +1,13 @@
-import type { Caller } from "@spangate/core";
 import type { Store } from "@spangate/store";
 import { refundAttempt, spendAttempt } from "./attempts.ts";
 import { liveUsers } from "./callers.ts";
 import { matchesPassword } from "./passwords.ts";
+import type { Proof } from "./sessions.ts";
 import { userName } from "./users.ts";
 
 export type Refusal = "wrong" | "too many" | "busy";
 
-export type PasswordCheck = (name: string, password: string, address: string) => Promise<Caller | Refusal>;
+export type PasswordCheck = (name: string, password: string, address: string) => Promise<Proof | Refusal>;
 
 const MOST_WAITING = 32;
 
@@ -29,8 +29,7 @@ export function createPasswordCheck(store: Store): PasswordCheck {
     turn = matches.catch(() => undefined);
     if (!(await matches) || !user) return "wrong";
     await refundAttempt(store, allowances);
-    const { password_hash: _, ...caller } = user;
-    return caller;
+    return { id: user.id, password_hash: user.password_hash };
   };
 
   return async (name, password, address) => {

@@ -14,12 +14,12 @@ function derive(password: string, salt: string, cost: ScryptOptions): Promise<Bu
   return promisify<string, string, number, ScryptOptions, Buffer>(scrypt)(text, salt, 32, { ...cost, maxmem: 2 ** 28 });
 }
 
-export async function hashPassword(password: string): Promise<string> {
+export async function hashPassword(password: string, cost = COST): Promise<string> {
   if (password.length < SHORTEST || password.length > LONGEST || /[\r\n]/.test(password))
     throw new ToolError("invalid_input", `A password is one line of ${SHORTEST} to ${LONGEST} characters.`);
   const salt = randomBytes(16).toString("base64url");
-  const hash = await derive(password, salt, COST);
-  return JSON.stringify({ ...COST, salt, hash: hash.toString("base64url") });
+  const hash = await derive(password, salt, cost);
+  return JSON.stringify({ ...cost, salt, hash: hash.toString("base64url") });
 }
 
 /** With no stored hash it does the same work, so that the time taken does not tell who has an account. */

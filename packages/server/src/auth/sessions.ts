@@ -21,18 +21,37 @@ function sessionDigest(c: ServerContext): string | undefined {
   return secret && digestOf(secret);
 }
 
-export async function startSession(c: ServerContext, { state }: Store, user: Caller): Promise<void> {
+/** A user, and the stored hash that the typed password matched. */
+export interface Proof {
+  readonly id: string;
+  readonly password_hash: string;
+}
+
+/** False if the password was changed, or the user disabled, while it was checked: that sign-out missed this session. */
+export async function startSession(c: ServerContext, { state }: Store, proof: Proof): Promise<boolean> {
   const secret = newSecret();
+  const started = await state.transaction().execute(async (transaction) => {
+    // An update holds the row, so a change of it comes wholly before or after.
+    const { numUpdatedRows } = await transaction
+      .updateTable("users")
+      .set({ disabled: false })
+      .where((row) => row.and({ ...proof, disabled: false }))
+      .executeTakeFirst();
+    if (numUpdatedRows === 0n) return false;
+    const expires_at = time(new Date(Date.now() + LIFETIME_SECONDS * 1000));
+    await transaction
+      .insertInto("browser_sessions")
+      .values({ digest: digestOf(secret), user_id: proof.id, expires_at })
+      .execute();
+    return true;
+  });
+  if (!started) return false;
   await state
     .deleteFrom("browser_sessions")
     .where((row) => row.or([row("expires_at", "<", time()), row("digest", "=", sessionDigest(c) ?? "")]))
     .execute();
-  const expires_at = time(new Date(Date.now() + LIFETIME_SECONDS * 1000));
-  await state
-    .insertInto("browser_sessions")
-    .values({ digest: digestOf(secret), user_id: user.id, expires_at })
-    .execute();
   setCookie(c, COOKIE, secret, { ...cookieOptions(c), maxAge: LIFETIME_SECONDS });
+  return true;
 }
 
 export async function endSession(c: ServerContext, { state }: Store): Promise<void> {

@@ -1,6 +1,7 @@
 import { backends } from "@spangate/store/testing";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import {
+  keyHeaders,
   postForm,
   postJson,
   runCli,
@@ -10,6 +11,7 @@ import {
   testUser,
 } from "../testing/index.ts";
 import { spendAttempt } from "./attempts.ts";
+import { hashPassword } from "./passwords.ts";
 import { changeUser } from "./users.ts";
 
 describe.each(backends)("signing in on %s", (backend) => {
@@ -67,6 +69,37 @@ describe.each(backends)("signing in on %s", (backend) => {
     session = await sessionHeaders(server, user);
     await change({ password: "another password" });
     expect(await statusOf(session)).toBe(401);
+  });
+
+  test("a sign-in that is under way when the password changes gets no session", async () => {
+    const { id, name } = await testUser(server);
+    const password_hash = await hashPassword("another password");
+    const { withoutDiskWait, state } = server.app.store;
+    let turns = 0;
+    // The second turn gives the attempt back, when the old password has just matched.
+    using _ = vi.spyOn(server.app.store, "withoutDiskWait").mockImplementation(async (work) => {
+      if (++turns === 2) await state.updateTable("users").set({ password_hash }).where("id", "=", id).execute();
+      return withoutDiskWait(work);
+    });
+    const response = await signIn({ name });
+    expect([turns, response.status, response.headers.get("set-cookie")]).toEqual([2, 401, null]);
+  });
+
+  test("a user who loses a project loses what they made before, which an admin keeps", async () => {
+    const user = await testUser(server, "member", ["a"]);
+    const [session, admin] = [await sessionHeaders(server, user), await keyHeaders(server, "admin")];
+    const code = 'return uploadArtifact({ content: "about a" })';
+    const { id } = (await postJson(`${server.url}/api/run`, { code }, session)).value;
+    const seen = async (headers) => [
+      (await fetch(`${server.url}/artifacts/${id}`, { headers })).ok,
+      (await (await fetch(`${server.url}/runs`, { headers })).text()).includes("about a"),
+    ];
+    await changeUser(server.app.store, user.name, { projects: ["a", "b"] });
+    await changeUser(server.app.store, user.name, { projects: null, role: "viewer" });
+    expect(await seen(session)).toEqual([true, true]);
+    await changeUser(server.app.store, user.name, { projects: ["b"] });
+    expect(await seen(session)).toEqual([false, false]);
+    expect(await seen(admin)).toEqual([true, true]);
   });
 
   test("a cookie authorises nothing from another site but following a link", async () => {

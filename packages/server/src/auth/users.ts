@@ -1,5 +1,6 @@
-import { type Caller, ToolError } from "@spangate/core";
-import { type Store, sql } from "@spangate/store";
+import { type Caller, seesProject, ToolError } from "@spangate/core";
+import { type Database, type Store, sql, type Table, tables } from "@spangate/store";
+import type { Transaction } from "kysely";
 import { callerColumns, checkedName, newCallerId, storedProjects } from "./callers.ts";
 import { hashPassword } from "./passwords.ts";
 
@@ -48,17 +49,42 @@ export function listUsers({ state }: Store): Promise<UserRecord[]> {
     .execute();
 }
 
-export async function changeUser({ state }: Store, name: string, change: UserChange): Promise<Caller> {
+function losesProject(before: Caller, after: Caller): boolean {
+  return before.projects?.some((project) => !seesProject(after, project)) ?? after.projects !== null;
+}
+
+/** Runs, results, jobs and artifacts can quote any project that their maker saw. From now on only admins see these. */
+async function disown(transaction: Transaction<Database>, { id }: Caller): Promise<void> {
+  for (const [name, { ownerColumn }] of Object.entries<Table>(tables)) {
+    if (!ownerColumn) continue;
+    const owner = sql.ref(ownerColumn);
+    await transaction
+      .updateTable(name as keyof Database)
+      .set({ [ownerColumn]: `former_${id}` })
+      .where(owner, "=", id)
+      .execute();
+  }
+}
+
+export async function changeUser({ state, stateBackend }: Store, name: string, change: UserChange): Promise<Caller> {
   const { role, projects, password, disabled, signOut } = change;
   const password_hash = password === undefined ? undefined : await hashPassword(password);
   return state.transaction().execute(async (transaction) => {
+    await stateBackend.lock(transaction, "users");
+    const before = await transaction
+      .selectFrom("users")
+      .select(callerColumns)
+      .where("name", "=", userName(name))
+      .executeTakeFirst();
+    if (!before)
+      throw new ToolError("not_found", `No user is named ${name}.`, "`spangate users list` shows every user.");
     const user = await transaction
       .updateTable("users")
-      .set({ role: role ?? sql.ref("role"), projects: projects && storedProjects(projects), password_hash, disabled })
-      .where("name", "=", userName(name))
+      .set({ role: role ?? before.role, projects: projects && storedProjects(projects), password_hash, disabled })
+      .where("id", "=", before.id)
       .returning(callerColumns)
-      .executeTakeFirst();
-    if (!user) throw new ToolError("not_found", `No user is named ${name}.`, "`spangate users list` shows every user.");
+      .executeTakeFirstOrThrow();
+    if (losesProject(before, user)) await disown(transaction, user);
     if (signOut || disabled || password_hash) {
       await transaction.deleteFrom("browser_sessions").where("user_id", "=", user.id).execute();
       await transaction.deleteFrom("oauth_records").where("user_id", "=", user.id).execute();

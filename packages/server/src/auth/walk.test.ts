@@ -301,5 +301,11 @@ test("an approval is decided over HTTP only by a signed-in member or admin", asy
   const person = async (role) => sessionHeaders(server, await testUser(server, role));
   for (const headers of [key, await person("viewer"), await person("member")])
     expect(await statusAfter(headers)).toBe("pending");
+  await fetch(`${server.url}/mcp`, {
+    method: "POST",
+    headers: { ...(await keyHeaders(server, "admin")), "content-type": "application/json", "mcp-session-id": "any" },
+    body: JSON.stringify({ jsonrpc: "2.0", id: `approval.${id}`, result: { action: "accept" } }),
+  });
+  expect((await approval()).status, "after another key's MCP client answers").toBe("pending");
   expect(await statusAfter(await person("admin"))).toBe("approved");
 });

@@ -19,7 +19,7 @@ export interface Site {
   answersTo(name: string): boolean;
 }
 
-function isLoopback(host: string): boolean {
+export function isLoopback(host: string): boolean {
   return isIPv4(host) ? host.startsWith("127.") : /^(localhost|::1|\[::1\])$/i.test(host);
 }
 
@@ -86,7 +86,11 @@ export const checkOrigin: MiddlewareHandler<ServerEnv> = (c, next) => {
   const isOwn = origin === undefined || origin === c.get("origin") || isOwnHost(c, origin);
   const reads = c.req.method === "GET" || c.req.method === "HEAD";
   if (!isOwn || (!reads && isFromOtherSite(c)))
-    throw new ToolError("forbidden", "Requests from pages of another origin are refused.");
+    throw new ToolError(
+      "forbidden",
+      "Requests from pages of another origin are refused.",
+      "If this is the server's own page behind a proxy, start the server with that address as --public-url.",
+    );
   return next();
 };
 

@@ -1,6 +1,8 @@
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
+import type { Caller } from "@spangate/core";
+import type { Store } from "@spangate/store";
 import { z } from "zod";
-import { type Approval, type Decision, showCall } from "../runs/approvals.ts";
+import { type Approval, type Decision, decide, showCall } from "../runs/approvals.ts";
 
 export function approvalForm(approval: Approval): ElicitRequestFormParams {
   return {
@@ -21,8 +23,13 @@ const answerSchema = z.object({
 });
 
 /** Anything but a well-formed acceptance refuses the call. */
-export function decisionOf(answer: unknown): Decision {
+function decisionOf(answer: unknown): Decision {
   const { data } = answerSchema.safeParse(answer);
   if (data?.action !== "accept") return "denied";
   return data.content?.rest_of_run ? "approved_for_run" : "approved";
+}
+
+/** A client is only ever asked about its own calls, so even an admin's cannot answer for another caller. */
+export async function takeAnswer(store: Store, id: string, answer: unknown, caller: Caller): Promise<void> {
+  await decide(store, id, decisionOf(answer), caller, { ownOnly: true });
 }

@@ -14,8 +14,8 @@ import { z } from "zod";
 import type { App } from "../app.ts";
 import type { ServerEnv } from "../http/env.ts";
 import type { ReadJson } from "../http/read-json.ts";
-import { type Approval, decide } from "../runs/approvals.ts";
-import { approvalForm, decisionOf } from "./elicitation.ts";
+import type { Approval } from "../runs/approvals.ts";
+import { approvalForm, takeAnswer } from "./elicitation.ts";
 import { createMcpServer, showsForms } from "./server.ts";
 import type { Surface } from "./surfaces.ts";
 
@@ -98,7 +98,7 @@ export function mcpRoutes(app: App, surface: Surface, readJson: ReadJson): Hono<
       const cancelled = cancellation.safeParse(body).data;
       if (cancelled) await calls.get(callKey(caller, label, cancelled.params.requestId))?.close();
       const answer = approvalAnswer.safeParse(body).data;
-      if (answer) await decide(app.store, answer.id.slice(APPROVAL.length), decisionOf(answer.result), caller);
+      if (answer) await takeAnswer(app.store, answer.id.slice(APPROVAL.length), answer.result, caller);
     }
 
     const response = await handler.fetch(c.req.raw, { authInfo, parsedBody: body });

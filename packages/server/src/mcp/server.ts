@@ -13,12 +13,12 @@ import {
 import { type Caller, publicError } from "@spangate/core";
 import { keepResult } from "@spangate/tools";
 import type { App } from "../app.ts";
-import { type Approval, decide, showCall } from "../runs/approvals.ts";
+import { type Approval, showCall } from "../runs/approvals.ts";
 import { howToApprove } from "../runs/json-reply.ts";
 import { errorText, present } from "../runs/present.ts";
 import type { EndedRun, OpenRun, RunState } from "../runs/runs.ts";
 import { version } from "../version.ts";
-import { approvalForm, decisionOf } from "./elicitation.ts";
+import { approvalForm, takeAnswer } from "./elicitation.ts";
 import { emptyCapabilities, serveEmptyLists } from "./empty-lists.ts";
 import type { Surface } from "./surfaces.ts";
 
@@ -90,7 +90,7 @@ async function callTool(
   // The state only names rows, and both are checked against the caller, so it needs no signature.
   const [runId, approvalId] = mcpReq.requestState<string>()?.split(" ") ?? [];
   const answer = mcpReq.inputResponses?.approval;
-  if (approvalId && answer) await decide(app.store, approvalId, decisionOf(answer), caller);
+  if (approvalId && answer) await takeAnswer(app.store, approvalId, answer, caller);
 
   let run: RunState | undefined = runId
     ? await app.runs.resume(runId, caller, signal)

@@ -1,7 +1,7 @@
 import { ToolError } from "@spangate/core";
 import { requireApprover } from "../auth/approver.ts";
+import { readForm } from "../http/form.ts";
 import { type Approval, type Decision, decide, pendingApprovals, showCall } from "../runs/approvals.ts";
-import { readForm } from "./form.ts";
 import { link, moment } from "./format.ts";
 import type { Html } from "./layout.tsx";
 import { Badge, Code, Empty, Heading } from "./parts/blocks.tsx";
@@ -72,10 +72,9 @@ export const approvalsPage: Page = async ({ app, caller, query }) => {
   return { title: "Approvals", body };
 };
 
-export const decisionPage: Page = async (visit) => {
-  const { app, c, caller } = visit;
+export const decisionPage: Page = async ({ app, c, caller }) => {
   requireApprover(c);
-  const form = await readForm(visit);
+  const form = await readForm(c);
   const answer = answers.find(({ decision }) => decision === form.decision);
   if (!answer)
     throw new ToolError("invalid_input", "The form holds no decision.", "Use a button on the Approvals page.");

@@ -93,17 +93,21 @@ export interface SendOptions {
 const policy =
   "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-export async function sendPage(
-  c: Context,
-  page: Html,
-  { status = 200, formsLeave }: SendOptions = {},
-): Promise<Response> {
-  return c.html(`<!doctype html>${await (await page).toString()}`, status, {
+export function pageHeaders({ formsLeave }: SendOptions = {}): Record<string, string> {
+  return {
     "content-security-policy": formsLeave ? policy : `${policy}; form-action 'self'`,
     "x-frame-options": "DENY",
     "x-content-type-options": "nosniff",
     // With no-referrer, browsers would send `Origin: null` on our own forms.
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
-  });
+  };
+}
+
+export async function documentOf(page: Html): Promise<string> {
+  return `<!doctype html>${await (await page).toString()}`;
+}
+
+export async function sendPage(c: Context, page: Html, options: SendOptions = {}): Promise<Response> {
+  return c.html(await documentOf(page), options.status ?? 200, pageHeaders(options));
 }

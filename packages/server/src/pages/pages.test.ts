@@ -3,9 +3,8 @@ import { createServer } from "node:http";
 import { localCaller } from "@spangate/core";
 import { spanIdOf, testSpan, traceIdOf } from "@spangate/traces/testing";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
-import { createUser } from "../auth/users.ts";
 import { describeInBrowser, launchBrowser } from "../testing/browser.ts";
-import { postJson, startTestServer } from "../testing/index.ts";
+import { postJson, startTestServer, testPassword, testUser } from "../testing/index.ts";
 import { examples } from "./playground/examples.ts";
 
 const hostile = `</textarea></title></pre>"'><img src=x onerror=alert(1)><script>alert(1)</script>`;
@@ -113,17 +112,16 @@ describeInBrowser("the pages", () => {
 
   test("with auth on, a member signs in and approves a call of their own", async () => {
     await using team = await startTestServer({ auth: true });
-    const user = { name: "member-1", role: "member", projects: ["app"], password: "a long test password" };
-    await createUser(team.app.store, user);
+    const user = await testUser(team, "member", ["app"]);
     await team.app.writer.write([testSpan(1)], { caller: localCaller });
     await page.goto(`${team.url}/playground`);
     await page.getByRole("textbox").first().fill(user.name);
-    await page.getByLabel("Password").fill(user.password);
+    await page.getByLabel("Password").fill(testPassword);
     await follow("button", "Sign in");
     await page.getByRole("textbox").fill('return deleteProject({ project_identifier: "app" })');
     await follow("button", "Run");
     await page.goto(`${team.url}/approvals`);
-    expect(await text()).toContain("asked by member-1");
+    expect(await text()).toContain(`asked by ${user.name}`);
     await follow("button", "Approve");
     await expect.poll(async () => (await team.app.call("listProjects", {})).projects, { timeout: 20_000 }).toEqual([]);
   });

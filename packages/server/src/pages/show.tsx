@@ -1,4 +1,4 @@
-import { publicError, ToolError } from "@spangate/core";
+import { publicError } from "@spangate/core";
 import { statusOf } from "../http-status.ts";
 import { pendingApprovals } from "../runs/approvals.ts";
 import { Layout, type Section, sendPage } from "./layout.tsx";
@@ -15,7 +15,6 @@ export async function showPage(
   const caller = c.get("caller");
   const frame = { section, person: c.get("person") };
   try {
-    if (caller.role === "ingest") throw new ToolError("forbidden", "An ingest key can only send traces.");
     const view = await page({
       ...request,
       caller,

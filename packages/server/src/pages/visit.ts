@@ -1,7 +1,6 @@
 import type { Caller } from "@spangate/core";
-import type { Context } from "hono";
 import type { App } from "../app.ts";
-import type { ServerEnv } from "../http/env.ts";
+import type { ServerContext } from "../http/env.ts";
 import type { Surface } from "../mcp/surfaces.ts";
 import type { Html } from "./layout.tsx";
 
@@ -9,7 +8,7 @@ import type { Html } from "./layout.tsx";
 export interface Visit {
   readonly app: App;
   readonly surface: Surface;
-  readonly c: Context<ServerEnv>;
+  readonly c: ServerContext;
   readonly caller: Caller;
   /** Those that are empty, as a form sends its blank fields, are left out. */
   readonly query: Readonly<Record<string, string | undefined>>;

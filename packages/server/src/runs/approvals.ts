@@ -57,14 +57,20 @@ export async function pendingApprovals(store: Store, person: Caller): Promise<Ap
 }
 
 /** Records a person's answer. The first one stands: false means that no such call is waiting for them. */
-export async function decide(store: Store, id: string, decision: Decision, person: Caller): Promise<boolean> {
+export async function decide(
+  store: Store,
+  id: string,
+  decision: Decision,
+  person: Caller,
+  { ownOnly = !seesEveryOwner(person) } = {},
+): Promise<boolean> {
   if (person.role !== "member" && person.role !== "admin") return false;
   const { numUpdatedRows } = await store.state
     .updateTable("approvals")
     .set({ status: decision, decided_by: person.name })
     .where("id", "=", id)
     .where("status", "=", "pending")
-    .$if(!seesEveryOwner(person), (query) => query.where("caller_id", "=", person.id))
+    .$if(ownOnly, (query) => query.where("caller_id", "=", person.id))
     .executeTakeFirst();
   return numUpdatedRows > 0n;
 }

@@ -1,6 +1,7 @@
 import type { Caller, Role } from "@spangate/core";
+import { newCallerId, storedProjects } from "../auth/callers.ts";
 import { createKey } from "../auth/keys.ts";
-import { createUser } from "../auth/users.ts";
+import { hashPassword } from "../auth/passwords.ts";
 import type { TestServer } from "./test-app.ts";
 
 export const testPassword = "correct horse battery";
@@ -16,18 +17,19 @@ export async function keyHeaders(
   return bearer((await createKey(app.store, { name: role, role, projects, expiresAt: null })).key);
 }
 
-/** A new user, whose password is `testPassword`. */
-export function testUser(
+/** A new user, whose password is `testPassword`, under a hash that is quick to check. */
+export async function testUser(
   { app }: TestServer,
   role: Role = "member",
   projects: Caller["projects"] = null,
 ): Promise<Caller> {
-  return createUser(app.store, {
-    name: `${role}-${crypto.randomUUID().slice(0, 8)}`,
-    role,
-    projects,
-    password: testPassword,
-  });
+  const user = { id: newCallerId("user"), name: `${role}-${crypto.randomUUID().slice(0, 8)}`, role, projects };
+  const password_hash = await hashPassword(testPassword, { N: 16, r: 1, p: 1 });
+  await app.store.state
+    .insertInto("users")
+    .values({ ...user, projects: storedProjects(projects), password_hash })
+    .execute();
+  return user;
 }
 
 export function postForm(

@@ -1,6 +1,14 @@
 import { generateKeyPairSync } from "node:crypto";
 import type { Store } from "@spangate/store";
-import { type ClientMetadata, type Configuration, errors, type JWK } from "oidc-provider";
+import {
+  type ClientMetadata,
+  type Configuration,
+  type ErrorOut,
+  errors,
+  type JWK,
+  type KoaContextWithOIDC,
+} from "oidc-provider";
+import { documentOf, pageHeaders } from "../../pages/layout.tsx";
 import { currentCaller } from "../callers.ts";
 import { newSecret } from "../secrets.ts";
 import { problemView } from "../views.tsx";
@@ -41,6 +49,12 @@ function trimRegistration(metadata: ClientMetadata): void {
     throw new errors.InvalidClientMetadata(`the name and redirect_uris are larger than ${REGISTRATION_BYTES} bytes`);
 }
 
+export async function showProblem(context: KoaContextWithOIDC, { error, error_description }: ErrorOut): Promise<void> {
+  context.set(pageHeaders());
+  context.type = "html";
+  context.body = await documentOf(problemView(error_description ?? error));
+}
+
 export async function configuration(store: Store, origin: string): Promise<Configuration> {
   const { cookieKey, signingKey } = await sharedSecrets(store);
   const { consent, ...routes } = paths;
@@ -48,7 +62,11 @@ export async function configuration(store: Store, origin: string): Promise<Confi
   return {
     adapter: (model) => storeAdapter(store, model),
     jwks: { keys: [signingKey] },
-    cookies: { keys: [cookieKey] },
+    // The library's own names are common ones, and every port of a host shares its cookies.
+    cookies: {
+      keys: [cookieKey],
+      names: { session: "spangate_oauth", interaction: "spangate_consent", resume: "spangate_resume" },
+    },
     routes,
     scopes: [SCOPE, "offline_access"],
     responseTypes: ["code"],
@@ -80,10 +98,7 @@ export async function configuration(store: Store, origin: string): Promise<Confi
       Interaction: 30 * MINUTE,
       Session: MINUTE,
     },
-    async renderError(context, { error, error_description }) {
-      context.type = "html";
-      context.body = `<!doctype html>${await problemView(error_description ?? error)}`;
-    },
+    renderError: showProblem,
     features: {
       registration: { enabled: true, issueRegistrationAccessToken: false },
       revocation: { enabled: true, allowedPolicy: (_context, client, token) => token.clientId === client.clientId },

@@ -143,6 +143,26 @@ describe.each(backends)("OAuth on %s", (backend) => {
       expect((await register({ redirect_uris: [uri] })).error).toBe("invalid_redirect_uri");
   });
 
+  test.each(["https://client.example/done", "editor://done"])(
+    "a browser is sent to %s only after its user has decided",
+    async (redirect_uri) => {
+      const client = await register({ redirect_uris: [redirect_uri] });
+      const faults = [
+        { prompt: "none" },
+        { response_type: "token" },
+        { resource: "https://other.example/" },
+        { code_challenge: "", response_mode: "form_post" },
+        { code_challenge: "", redirect_uri: "" },
+      ];
+      for (const fault of faults) {
+        const { status, page } = await authorize(client, { redirect_uri, ...fault });
+        expect([status, page]).toEqual([400, expect.stringContaining("Cannot connect")]);
+      }
+      const { url } = await authorize(client, { redirect_uri }, { ...session, decision: "deny" });
+      expect(url).toContain(`${redirect_uri}?error=access_denied`);
+    },
+  );
+
   test("every authorization asks, showing the client's name and redirect as text, and can be denied", async () => {
     const client = await register({ client_name: "<b>Editor</b>\u202e" });
     expect((await authorize(client)).page).toMatch(/&lt;b&gt;Editor&lt;\/b&gt;\ufffd.*localhost:57470\/callback/s);

@@ -3,11 +3,11 @@ import type { Store } from "@spangate/store";
 import { type Handler, Hono, type MiddlewareHandler } from "hono";
 import { clientAddress } from "../../http/client-address.ts";
 import type { ServerEnv } from "../../http/env.ts";
+import { readForm } from "../../http/form.ts";
 import { checkOrigin, type Site } from "../../http/site.ts";
 import { sendPage } from "../../pages/layout.tsx";
 import { spendAttempt, WINDOW_SECONDS } from "../attempts.ts";
 import { sessionUser } from "../sessions.ts";
-import { readForm, smallForm } from "../sign-in.ts";
 import { consentPage, problemView, signInPage } from "../views.tsx";
 import { type OAuthServers, paths, resourceMetadataPath, resourceOf, SCOPE } from "./servers.ts";
 
@@ -70,6 +70,5 @@ export function oauthRoutes(store: Store, site: Site, oauth: OAuthServers): Hono
     .post(paths.revocation, library)
     .get(paths.authorization, checkOrigin, limited("authorization requests", 300), library)
     .get(`${paths.authorization}/:uid`, checkOrigin, library)
-    .get(`${paths.consent}/:uid`, checkOrigin, consent)
-    .post(`${paths.consent}/:uid`, checkOrigin, smallForm, consent);
+    .on(["GET", "POST"], `${paths.consent}/:uid`, checkOrigin, consent);
 }

@@ -1,10 +1,11 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Caller } from "@spangate/core";
-import Provider, { errors, type Interaction } from "oidc-provider";
+import Provider, { errors, type Interaction, type KoaContextWithOIDC } from "oidc-provider";
 import type { App } from "../../app.ts";
+import { isLoopback } from "../../http/site.ts";
 import { currentCaller } from "../callers.ts";
 import type { ConsentRequest } from "../views.tsx";
-import { configuration } from "./configuration.ts";
+import { configuration, showProblem } from "./configuration.ts";
 import { paths, resourceOf, SCOPE } from "./servers.ts";
 
 export interface PendingConsent extends ConsentRequest {
@@ -30,10 +31,31 @@ function withOwnScopes(url: URL): string {
   return url.pathname + url.search;
 }
 
+/**
+ * Anyone can register any redirect, so sending a faulty request's error there unasked would let a link to this server
+ * lead to any site. Only a client on the user's own machine is told.
+ */
+function keepRefusalsHere(provider: Provider): void {
+  provider.on("authorization.error", (context, refusal) => {
+    context.state.refusal = refusal;
+  });
+  provider.use(async (context, next) => {
+    await next();
+    const { oidc, state } = context as KoaContextWithOIDC;
+    if (!state.refusal || oidc.route !== "authorization") return;
+    const redirect = URL.parse(String(oidc.params?.redirect_uri));
+    if (redirect?.protocol === "http:" && isLoopback(redirect.hostname)) return;
+    context.remove("location");
+    context.status = 400;
+    await showProblem(context as KoaContextWithOIDC, state.refusal);
+  });
+}
+
 export async function openOAuthServer({ store, log }: App, origin: string): Promise<OAuthServer> {
   const provider = new Provider(origin, await configuration(store, origin));
   provider.proxy = true;
   provider.on("server_error", (_context, err) => log.error({ err }, "the OAuth server failed"));
+  keepRefusalsHere(provider);
   const callback = provider.callback();
   const { protocol, host } = new URL(origin);
 

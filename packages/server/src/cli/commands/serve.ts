@@ -45,9 +45,13 @@ async function authAdvice({ store, publicUrl }: App): Promise<string> {
   const anyone =
     (await liveKeys(store).limit(1).executeTakeFirst()) ?? (await liveUsers(store).limit(1).executeTakeFirst());
   if (anyone) return `Auth is on. People sign in at ${publicUrl}`;
+  const { db, stateDb } = store.location;
+  const places = Object.entries({ "--db": db, "--state-db": store.attached ? stateDb : undefined });
   // A PostgreSQL URL can hold a password.
-  const db = store.dialect === "sqlite" && !store.attached ? `--db ${JSON.stringify(store.location.db)}` : "--db …";
+  const flags = places
+    .flatMap(([flag, place]) => (place ? `${flag} ${place.includes("://") ? "URL" : JSON.stringify(place)}` : []))
+    .join(" ");
   return `Auth is on, and this store has no user or key yet. Make one:
-  spangate users create --name NAME --role admin ${db}
-  spangate keys create --name NAME --role member ${db}`;
+  spangate users create --name NAME --role admin ${flags}
+  spangate keys create --name NAME --role member ${flags}`;
 }

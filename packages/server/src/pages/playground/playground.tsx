@@ -1,9 +1,9 @@
 import { publicError } from "@spangate/core";
+import { readForm } from "../../http/form.ts";
 import { writesOf } from "../../runs/present.ts";
 import { runOrResume } from "../../runs/run-input.ts";
 import type { EndedRun, OpenRun } from "../../runs/runs.ts";
 import { ApprovalCall } from "../approvals.tsx";
-import { readForm } from "../form.ts";
 import { cut, duration, link, plural } from "../format.ts";
 import type { Html } from "../layout.tsx";
 import { Choices, Code, Failure, Heading, Part } from "../parts/blocks.tsx";
@@ -89,8 +89,13 @@ interface Bench {
   readonly result?: Html;
 }
 
+/** A form sends a line break as six bytes, and anything else as at most three for one. */
+const MOST_GROWTH = 6;
+
 async function submitted(visit: Visit): Promise<Bench> {
-  const { code = "", resume, language } = await readForm(visit);
+  const { programBytes } = visit.app.limits;
+  const form = await readForm(visit.c, programBytes * MOST_GROWTH + 1000, `limits.programBytes (${programBytes})`);
+  const { code = "", resume, language } = form;
   const running = language === "sql" ? statementResult(visit, code) : programResult(visit, code, resume);
   const result = await running.catch((thrown) => <Failure error={publicError(thrown, visit.app.log)} />);
   return { language: language === "sql" ? "sql" : "program", code, result };
