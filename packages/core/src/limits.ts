@@ -34,6 +34,7 @@ export const limitsSchema = z.strictObject({
   fileBytes: limit(20 * MB, "One RAG file or artifact"),
   fileReadTimeoutMs: limit(60_000, "Time to get the text out of one RAG file"),
   fileReadMemoryMb: limit(512, "Memory to get the text out of one RAG file"),
+  datasetFileBytes: limit(64 * MB, "One file for `datasets import`"),
   finishedJobs: limit(10_000, "Finished rows kept in `jobs`"),
   dailySpendUsd: z.number().nonnegative().default(5).describe("Model spend in one UTC day"),
 });

@@ -1,4 +1,11 @@
-import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError, SseError } from "@modelcontextprotocol/client";
+import {
+  InsufficientScopeError,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SseError,
+} from "@modelcontextprotocol/client";
 import { type Call, messageOf, shorten, type Tool, ToolError } from "@spangate/core";
 import type { ServerConfig } from "./config.ts";
 import type { Link } from "./link.ts";
@@ -54,6 +61,13 @@ function classifyStatus(status: number, error: unknown, { name, config, link }: 
 function classify(error: unknown, scene: Scene): Failure {
   if (error instanceof ProtocolError) {
     return { kind: error.code === STREAM_ENDED ? "lost" : "answered", message: error.message };
+  }
+  if (error instanceof InsufficientScopeError) {
+    return {
+      kind: "unauthorized",
+      message: `its credentials lack the scope ${error.requiredScope ?? "that this needs"}`,
+      hint: `Add it to "oauth": {"scope": …} in the config, then run: spangate login ${scene.name}`,
+    };
   }
   const status = httpStatusOf(error);
   if (status && status >= 300) return classifyStatus(status, error, scene);

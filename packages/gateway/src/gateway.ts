@@ -2,7 +2,8 @@ import { type Call, didYouMean, type Limits, type Log, type Tool, ToolError, typ
 import type { McpServers, ServerConfig } from "./config.ts";
 import { spellingsOf } from "./names.ts";
 import type { Credentials } from "./oauth/credentials.ts";
-import type { LoginPrompt } from "./oauth/login.ts";
+import type { LoginPrompt, LoginTarget } from "./oauth/login.ts";
+import type { Logout } from "./oauth/logout.ts";
 import type { UpstreamStatus } from "./status.ts";
 import type { Upstream } from "./upstream.ts";
 import type { Environment } from "./variables.ts";
@@ -28,6 +29,8 @@ export interface Gateway extends UpstreamTools<Call>, AsyncDisposable {
   tried(): Promise<void>;
   /** Has a person authorize Spangate with the server, and stores the tokens. */
   logIn(server: string, prompt: LoginPrompt): Promise<void>;
+  /** Deletes the stored tokens, and has the server revoke them if it can. */
+  logOut(server: string): Promise<Logout>;
   close(): Promise<void>;
 }
 
@@ -108,6 +111,12 @@ export function createGateway(options: GatewayOptions): Gateway {
     );
   }
 
+  function loginTarget(server: string): LoginTarget {
+    const slot = slots.find((each) => each.spellings.includes(server));
+    if (!slot) throw unknownServer(server);
+    return { name: slot.name, config: slot.config, env, credentials };
+  }
+
   async function tried(): Promise<void> {
     await Promise.all(enabled.map(async (slot) => (await open(slot)).firstAttempt));
   }
@@ -138,11 +147,7 @@ export function createGateway(options: GatewayOptions): Gateway {
       }
       throw unknownServer(name.split(".")[1] ?? "");
     },
-    async logIn(server, prompt) {
-      const slot = slots.find((each) => each.spellings.includes(server));
-      if (!slot) throw unknownServer(server);
-      const { logIn } = await import("./oauth/login.ts");
-      await logIn({ name: slot.name, config: slot.config, env, credentials }, prompt);
-    },
+    logIn: async (server, prompt) => (await import("./oauth/login.ts")).logIn(loginTarget(server), prompt),
+    logOut: async (server) => (await import("./oauth/logout.ts")).logOut(loginTarget(server)),
   };
 }

@@ -112,6 +112,28 @@ describe("a model call", () => {
     expect({ counted: spent_usd > 0, reserved_usd }).toEqual({ counted, reserved_usd: 0 });
   });
 
+  test("whose reply passes the provider's size limit fails naming it, and counts as its worst case", async () => {
+    const { models, store } = await setUp("sqlite", () => "x".repeat(500_000), { maxReplyBytes: 100_000 });
+    expect((await ask(models)).error).toMatchObject({
+      code: "limit",
+      message: expect.stringContaining("providers.local.maxReplyBytes"),
+    });
+    expect((await spend(store)).spent_usd).toBeGreaterThan(0.008);
+  });
+
+  test("through the Responses API asks the vendor not to keep the prompt", async () => {
+    const { models, server } = await setUp("sqlite");
+    for (const name of ["grok:grok-3", "openai:gpt-5-codex", "local:small"]) await ask(models, name);
+    expect(server.requests.map(({ body }) => body.store)).toEqual([false, false, undefined]);
+  });
+
+  test("pays for reasoning that a server counts only in its total", async () => {
+    const usage = { prompt_tokens: 1000, completion_tokens: 100, total_tokens: 1500 };
+    const choices = [{ message: { role: "assistant", content: "Hello" }, finish_reason: "stop" }];
+    const { models } = await setUp("sqlite", () => ({ rawBody: JSON.stringify({ choices, usage }) }));
+    expect(await ask(models)).toMatchObject({ usage: { input: 1000, output: 500 }, costUsd: 0.002 });
+  });
+
   test("keeps an answer's word that happens to be a placeholder key", async () => {
     const { models } = await setUp("sqlite", () => "Try lm-studio.", { apiKey: "lm-studio" });
     expect((await ask(models)).text).toBe("Try lm-studio.");

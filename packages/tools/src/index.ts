@@ -8,6 +8,7 @@ export * from "./experiments/tools.ts";
 export * from "./programs/tools.ts";
 export * from "./prompts/tools.ts";
 export * from "./rag/tools.ts";
+export { guardCell } from "./records/spreadsheet.ts";
 export * from "./results/tools.ts";
 export * from "./sql/tools.ts";
 export * from "./traces/tools.ts";

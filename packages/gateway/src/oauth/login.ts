@@ -15,7 +15,7 @@ export interface LoginPrompt {
   readonly signal: AbortSignal;
 }
 
-interface LoginTarget {
+export interface LoginTarget {
   readonly name: string;
   readonly config: ServerConfig;
   readonly env: Environment;

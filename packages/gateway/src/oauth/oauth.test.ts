@@ -43,3 +43,36 @@ test("a redirect with another state is ignored, and a refusal is reported", asyn
   expect(mock.grants).toEqual([]);
   await expect(gateway.logIn("local", browser)).rejects.toMatchObject({ code: "invalid_input" });
 });
+
+test.each([429, 503])("a login outlives HTTP %i from the token endpoint", async (status) => {
+  await using mock = await startOAuthMock();
+  await using gateway = openTestGateway({ wiki: { url: mock.url } }, { lazy: true });
+  await gateway.logIn("wiki", browser);
+  await gateway.call("mcp.wiki.reply");
+  mock.expireAccessTokens();
+  mock.failOnce("/token", status);
+  await gateway.call("mcp.wiki.reply").catch(() => undefined);
+  expect((await gateway.call("mcp.wiki.reply", { id: 1 })).args).toEqual({ id: 1 });
+});
+
+test("a call that needs a wider scope is forbidden, names the scope, and leaves the server connected", async () => {
+  await using mock = await startOAuthMock();
+  await using gateway = openTestGateway({ wiki: { url: mock.url } }, { lazy: true });
+  await gateway.logIn("wiki", browser);
+  await gateway.call("mcp.wiki.reply");
+  mock.failOnce("/mcp", 403, { "www-authenticate": 'Bearer error="insufficient_scope", scope="pages:write"' });
+  await expect(gateway.call("mcp.wiki.reply")).rejects.toMatchObject({
+    code: "forbidden",
+    message: expect.stringContaining("pages:write"),
+  });
+  expect(gateway.status()[0]?.state).toBe("ready");
+});
+
+test("a logout deletes the tokens even when the server does not revoke them", async () => {
+  await using mock = await startOAuthMock();
+  await using gateway = openTestGateway({ wiki: { url: mock.url } }, { lazy: true });
+  await gateway.logIn("wiki", browser);
+  mock.failOnce("/revoke", 500);
+  expect([await gateway.logOut("wiki"), await gateway.logOut("wiki")]).toEqual(["forgotten", "none"]);
+  await expect(gateway.call("mcp.wiki.reply")).rejects.toMatchObject({ code: "forbidden" });
+});

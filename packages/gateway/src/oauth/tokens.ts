@@ -35,6 +35,8 @@ interface TokenOptions {
 }
 
 const REQUEST_MS = 10_000;
+/** How soon a logout or a new login in another process takes effect here. */
+const RECHECK_MS = 1000;
 const USED_SHARE_OF_LIFETIME = 0.9;
 const passingFaults: readonly string[] = [OAuthErrorCode.ServerError, OAuthErrorCode.TemporarilyUnavailable];
 
@@ -43,11 +45,24 @@ export function loginKey(name: string, { url }: RemoteConfig): string {
   return `${name} ${hash("sha256", url)}`;
 }
 
+export async function loadLogin(credentials: Credentials, key: string): Promise<Login | undefined> {
+  const text = await credentials.load(key);
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
 export const fetchBriefly: FetchLike = (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) });
 
 function isExpiring({ tokens, issuedAt }: Login): boolean {
   return tokens.expires_in !== undefined && Date.now() > issuedAt + tokens.expires_in * 1000 * USED_SHARE_OF_LIFETIME;
 }
+
+/** An overloaded server may name its error in any way, and none of them means that the grant is gone. */
+const fetchTokens: FetchLike = async (url, init) => {
+  const response = await fetchBriefly(url, init);
+  if (response.status < 500 && response.status !== 408 && response.status !== 429) return response;
+  await response.body?.cancel();
+  throw new Error(`its authorization server answered HTTP ${response.status}`);
+};
 
 async function refreshed(login: Login, refreshToken: string): Promise<Login> {
   try {
@@ -56,7 +71,7 @@ async function refreshed(login: Login, refreshToken: string): Promise<Login> {
       clientInformation: login.client,
       refreshToken,
       resource: login.resource,
-      fetchFn: fetchBriefly,
+      fetchFn: fetchTokens,
     });
     return { ...login, tokens, issuedAt: Date.now() };
   } catch (error) {
@@ -78,13 +93,17 @@ export function storedTokens({ name, config, credentials, secrets }: TokenOption
     return next;
   }
 
-  const load = async (): Promise<Login | undefined> =>
-    adopt(JSON.parse((await credentials.load(key)) ?? "null") ?? undefined);
-  let loaded: Promise<unknown> | undefined;
+  let checked = { at: 0, done: Promise.resolve() };
+
+  async function check(): Promise<void> {
+    // A login that is known stays in use while the store is down.
+    const stored = await loadLogin(credentials, key).catch((error: unknown) => login ?? Promise.reject(error));
+    if (!stored || !login || stored.issuedAt > login.issuedAt) adopt(stored);
+  }
 
   async function renew(stale: string | undefined): Promise<void> {
     await credentials.exclusively(key, async () => {
-      const stored = await load();
+      const stored = adopt(await loadLogin(credentials, key));
       if (!stored?.tokens.refresh_token || (stored.tokens.access_token !== stale && !isExpiring(stored))) return;
       await credentials.save(key, JSON.stringify(adopt(await refreshed(stored, stored.tokens.refresh_token))));
     });
@@ -103,8 +122,8 @@ export function storedTokens({ name, config, credentials, secrets }: TokenOption
   return {
     replace,
     async current() {
-      loaded ??= load();
-      await loaded;
+      if (Date.now() - checked.at > RECHECK_MS) checked = { at: Date.now(), done: check() };
+      await checked.done;
       // If the early refresh fails the token may still work, and a 401 brings the failure out.
       if (login?.tokens.refresh_token && isExpiring(login))
         await Promise.allSettled([replace(login.tokens.access_token)]);

@@ -33,6 +33,7 @@ function memoryCredentials(): Credentials {
   return {
     load: async (key) => logins.get(key),
     save: async (key, login) => void logins.set(key, login),
+    remove: async (key) => void logins.delete(key),
     exclusively: (_, work) => work(),
   };
 }

@@ -7,6 +7,8 @@ export interface OAuthMock extends HttpMock {
   readonly issued: string[];
   /** The type of each grant asked for. */
   readonly grants: string[];
+  /** Answers the next request to this path with an error. */
+  failOnce(path: string, status: number, headers?: Record<string, string>): void;
   expireAccessTokens(): void;
   revokeAll(): void;
 }
@@ -17,6 +19,7 @@ export async function startOAuthMock(expiresIn = 3600): Promise<OAuthMock> {
   const grants: string[] = [];
   const accessTokens = new Set<string>();
   const refreshTokens = new Set<string>();
+  const failures = new Map<string, { status: number; headers?: Record<string, string> }>();
   const challenges = new Map<string, string | null>();
 
   function grant(form: URLSearchParams, resource: string): object | undefined {
@@ -40,6 +43,8 @@ export async function startOAuthMock(expiresIn = 3600): Promise<OAuthMock> {
         response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
         return true;
       };
+      const failure = request.method === "POST" && failures.get(pathname);
+      if (failure && failures.delete(pathname)) return reply({ error: "not_now" }, failure.status, failure.headers);
       switch (pathname) {
         case "/metadata":
           return reply({ resource, authorization_servers: [origin] });
@@ -49,6 +54,7 @@ export async function startOAuthMock(expiresIn = 3600): Promise<OAuthMock> {
             authorization_endpoint: `${origin}/authorize`,
             token_endpoint: `${origin}/token`,
             registration_endpoint: `${origin}/register`,
+            revocation_endpoint: `${origin}/revoke`,
             response_types_supported: ["code"],
             code_challenge_methods_supported: ["S256"],
           });
@@ -64,6 +70,11 @@ export async function startOAuthMock(expiresIn = 3600): Promise<OAuthMock> {
           const tokens = grant(new URLSearchParams(await text(request)), resource);
           return tokens ? reply(tokens) : reply({ error: "invalid_grant" }, 400);
         }
+        case "/revoke":
+          return reply(
+            {},
+            refreshTokens.delete(new URLSearchParams(await text(request)).get("token") ?? "") ? 200 : 400,
+          );
         default:
           if (accessTokens.has(request.headers.authorization?.slice("Bearer ".length) ?? "")) return false;
           return reply({}, 401, { "www-authenticate": `Bearer resource_metadata="${origin}/metadata"` });
@@ -74,6 +85,7 @@ export async function startOAuthMock(expiresIn = 3600): Promise<OAuthMock> {
     ...mock,
     issued,
     grants,
+    failOnce: (path, status, headers) => void failures.set(path, { status, headers }),
     expireAccessTokens: () => accessTokens.clear(),
     revokeAll() {
       accessTokens.clear();

@@ -1,5 +1,5 @@
 import type { APICallError } from "@ai-sdk/provider";
-import { type ErrorBody, messageOf } from "@spangate/core";
+import { type ErrorBody, messageOf, ToolError } from "@spangate/core";
 import { type Provider, scrub } from "../providers/provider.ts";
 
 export interface Failure {
@@ -26,13 +26,15 @@ export function explainFailure(provider: Provider, thrown: unknown): Failure {
   });
   const checkAddress = `Check the address and type of providers.${provider.name}.`;
 
+  const oversized = causes(thrown).find((cause) => cause instanceof ToolError);
+  if (oversized) return { error: oversized.toJSON(), maybeBilled: true };
   if (thrown instanceof Error && NEVER_SENT.test(thrown.name)) {
     const message = `${provider.name} cannot take this request: ${brief(thrown.message)}`;
     return { error: { code: "invalid_input", message }, maybeBilled: false };
   }
   if (statusCode === undefined && isRetryable) {
     const detail = brief(messageOf(thrown));
-    return NEVER_CONNECTED.test(causeCodes(thrown))
+    return causes(thrown).some((cause) => "code" in cause && NEVER_CONNECTED.test(String(cause.code)))
       ? {
           error: upstream(`could not be reached: ${detail}`, checkAddress),
           maybeBilled: false,
@@ -57,8 +59,8 @@ export function explainFailure(provider: Provider, thrown: unknown): Failure {
   return { error: upstream(problem, "Try again later."), maybeBilled: false, retry: { afterMs } };
 }
 
-function causeCodes(error: unknown): string {
-  return error instanceof Error ? `${"code" in error ? error.code : ""} ${causeCodes(error.cause)}` : "";
+function causes(error: unknown): Error[] {
+  return error instanceof Error ? [error, ...causes(error.cause)] : [];
 }
 
 function retryAfterMs(headers: Record<string, string>): number | undefined {

@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { Usage } from "../providers/prices.ts";
 import { scrub } from "../providers/provider.ts";
 import type { Model } from "../providers/registry.ts";
+import { optionsFor } from "../providers/sdk.ts";
 import { type CallScope, type CallServices, recordedCall } from "./recorded-call.ts";
 import { isTokenCount, mostTokens, type Reply } from "./request.ts";
 
@@ -82,6 +83,7 @@ export async function generate(
       topP: params.top_p,
       seed: params.seed,
       responseFormat: responseSchema && { type: "json", schema: responseSchema },
+      providerOptions: optionsFor(model.provider, model.id),
       abortSignal,
     });
     const read = readResult(model, result, worstCase);
@@ -128,11 +130,13 @@ function readResult(model: Model, result: LanguageModelV4GenerateResult, worstCa
   const count = (tokens: number | undefined, most: number): number =>
     isTokenCount(tokens) ? Math.min(tokens, most) : 0;
   const cacheRead = count(input.cacheRead, input.total);
+  // Some OpenAI-compatible servers bill reasoning as output, yet count it only in their total.
+  const beyondInput = Number(result.usage.raw?.total_tokens) - input.total;
   return {
     value,
     usage: {
       input: input.total,
-      output: count(output.total, Number.POSITIVE_INFINITY),
+      output: Math.max(0, ...[output.total, beyondInput].filter(isTokenCount)),
       cacheRead,
       cacheWrite: count(input.cacheWrite, input.total - cacheRead),
     },

@@ -45,6 +45,11 @@ export const providerSchema = z.strictObject({
     .describe("The model that embeds the text of RAG stores"),
   // Node's fetch gives up on a silent server after 300 s, whatever we ask for.
   timeoutMs: z.int().positive().max(300_000).default(120_000).describe("Time of one request"),
+  maxReplyBytes: z
+    .int()
+    .positive()
+    .default(32 * 1024 * 1024)
+    .describe("Size of one reply, after inflating"),
   maxRetries: z.int().min(0).max(10).default(2),
   concurrency: z.int().positive().default(8).describe("Requests in flight from one process; the rest queue"),
 });

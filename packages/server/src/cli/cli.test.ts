@@ -38,6 +38,7 @@ test("sql prints a table, JSON, or CSV whose text stays text", async () => {
     " n  @name  missing  pair\n--  -----  -------  ----\n-1  =1+1      NULL  a,b\n",
   );
   expect((await runCli(home, ["sql", "--csv", statement])).stdout).toBe(`n,'@name,missing,pair\n-1,'=1+1,,"a,b"\n`);
+  expect((await runCli(home, ["sql", "--csv", "SELECT '007' AS id, 7 AS n"])).stdout).toBe("id,n\n'007,7\n");
   expect(JSON.parse((await runCli(home, ["sql", "--json", statement])).stdout).rows[0].n).toBe(-1);
   expect(await runCli(home, ["sql", "DELETE FROM spans"])).toMatchObject({ status: 1, stdout: "" });
 });

@@ -8,6 +8,7 @@ import { filesCommand } from "./commands/files.ts";
 import { importCommand } from "./commands/import.ts";
 import { keysCommand } from "./commands/keys.ts";
 import { loginCommand } from "./commands/login.ts";
+import { logoutCommand } from "./commands/logout.ts";
 import { runCommand } from "./commands/run.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { setupCommand } from "./commands/setup.ts";
@@ -35,6 +36,7 @@ for (const add of [
   approvalsCommand,
   statusCommand,
   loginCommand,
+  logoutCommand,
   typesCommand,
   keysCommand,
   usersCommand,

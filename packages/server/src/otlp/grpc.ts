@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerHttp2Session, type ServerHttp2Stream } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import { type Caller, type Limits, type Log, ToolError } from "@spangate/core";
-import { encodeOtlpReply, type Ingest } from "@spangate/traces";
+import { encodeOtlpReply, type Ingest, type OtlpSignal } from "@spangate/traces";
 import { failureOf, rpcCodes } from "./failure.ts";
 import { grpcFrame, readGrpcFrame } from "./grpc-frame.ts";
-import { compressionOf, compressions, createReceiver, type Receive, type Signal } from "./receiver.ts";
+import { compressionOf, compressions, createReceiver, type Receive } from "./receiver.ts";
 
 // A unary gRPC call is one HTTP/2 request with five bytes before the message, so Node's own server does. Every
 // `serve` opens this port, and a gRPC library would cost each of them its start-up time and memory.
@@ -26,7 +26,7 @@ export interface GrpcServer extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-const services: ReadonlyMap<string | undefined, Signal> = new Map([
+const services: ReadonlyMap<string | undefined, OtlpSignal> = new Map([
   ["/opentelemetry.proto.collector.trace.v1.TraceService/Export", "traces"],
   ["/opentelemetry.proto.collector.logs.v1.LogsService/Export", "logs"],
   ["/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", "metrics"],

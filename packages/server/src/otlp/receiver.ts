@@ -2,10 +2,18 @@ import { isUtf8 } from "node:buffer";
 import type { Transform } from "node:stream";
 import { createGunzip, createInflate, createZstdDecompress } from "node:zlib";
 import { type Caller, type Limits, messageOf, ToolError } from "@spangate/core";
-import type { Ingest, OtlpEncoding, PartialSuccess } from "@spangate/traces";
+import {
+  countOtlpRecords,
+  type Ingest,
+  type OtlpEncoding,
+  type OtlpSignal,
+  type PartialSuccess,
+} from "@spangate/traces";
 
-export const signals = ["traces", "logs", "metrics"] as const;
-export type Signal = (typeof signals)[number];
+export const signals = ["traces", "logs", "metrics"] as const satisfies OtlpSignal[];
+
+/** Logs and metrics are counted on the thread that serves requests. This is gRPC's usual bound on a message. */
+const MOST_COUNTED_BYTES = 4 * 1024 * 1024;
 
 const inflaters = { gzip: createGunzip, deflate: createInflate, zstd: createZstdDecompress } satisfies Record<
   string,
@@ -22,7 +30,7 @@ export function compressionOf(header: string | undefined): Compression | undefin
 
 /** One export, the same over HTTP and gRPC. */
 export interface Export {
-  readonly signal: Signal;
+  readonly signal: OtlpSignal;
   readonly encoding: OtlpEncoding;
   readonly compression: Compression;
   readonly body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -74,12 +82,16 @@ export function createReceiver(ingest: Pick<Ingest, "otlp">, limits: Limits): Re
     const { signal, encoding, caller } = request;
     if (request.length > limits.otlpBytes) throw tooLarge(limits);
     const bytes = await readBody(request);
-    if (signal !== "traces")
-      return { rejectedSpans: 0, errorMessage: `Spangate keeps traces only: ${signal} are not stored.` };
+    if (signal !== "traces") {
+      const errorMessage = `Spangate keeps traces only: ${signal} are not stored.`;
+      if (bytes.length > MOST_COUNTED_BYTES) throw new ToolError("limit", errorMessage);
+      return { signal, rejected: countOtlpRecords(bytes, signal, encoding), errorMessage };
+    }
     const { rejected } = await ingest.otlp({ bytes, encoding, project: projectOf(request.projectHeader), caller });
     if (rejected.length === 0) return undefined;
     return {
-      rejectedSpans: rejected.reduce((sum, { count }) => sum + count, 0),
+      signal,
+      rejected: rejected.reduce((sum, { count }) => sum + count, 0),
       errorMessage: rejected.map(({ reason, count }) => `${count} rejected: ${reason}`).join("; "),
     };
   };

@@ -62,6 +62,29 @@ describe.each(["json", "protobuf"] as const)("OTLP/HTTP in %s", (encoding) => {
       expect(await replyOf(await post(server, empty, {}, signal))).toEqual(reply(200, `${signal} are not stored`));
   });
 
+  test("logs and metrics are answered with how many were not stored", async () => {
+    await using server = await startTestServer();
+    const field = (number, ...parts) =>
+      Buffer.from([(number << 3) | 2, Buffer.concat(parts).length, ...Buffer.concat(parts)]);
+    const metrics = [{ name: "a", sum: { dataPoints: [{}, {}] } }, { histogram: { data_points: [{}] } }];
+    const requests = {
+      logs: {
+        json: JSON.stringify({ resourceLogs: [{ scopeLogs: [{ logRecords: [{}, {}] }, { logRecords: [{}] }] }] }),
+        protobuf: field(1, field(2, field(1), field(2), field(2)), field(2, field(2))),
+      },
+      metrics: {
+        json: JSON.stringify({ resourceMetrics: [{ scopeMetrics: [{ metrics }] }] }),
+        protobuf: field(1, field(2, field(2, field(1), field(7, field(1), field(1))), field(2, field(9, field(1))))),
+      },
+    };
+    for (const [signal, key] of Object.entries({ logs: "rejectedLogRecords", metrics: "rejectedDataPoints" })) {
+      const body = requests[signal][encoding];
+      const three = encoding === "json" ? `"${key}":"3"` : "\x08\x03\x12";
+      expect(await replyOf(await post(server, body, {}, signal))).toEqual(reply(200, three));
+      expect((await post(server, body.slice(0, -1), {}, signal)).status).toBe(400);
+    }
+  });
+
   test("a bad span is a partial success, and the rest go once to the header's project", async () => {
     await using server = await startTestServer();
     const body = encodeOtlp([...spans, { ...spans[0], traceId: "ab" }], encoding);

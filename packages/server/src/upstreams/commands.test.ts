@@ -8,28 +8,34 @@ import { backends } from "@spangate/store/testing";
 import { expect, test } from "vitest";
 import { commandLine, runCli, startTestServer, testHome } from "../testing/index.ts";
 
-test.each(backends)("one login on %s serves every process, and they refresh it only once", async (backend) => {
-  await using mock = await startOAuthMock();
-  await using home = await testHome(backend, { mcpServers: { wiki: { url: mock.url } } });
-  await using first = await startTestServer({ home });
-  await using second = await startTestServer({ home });
-  const code = "return (await mcp.wiki.about()).pid";
-  expect((await first.run(code)).error.hint).toContain("spangate login wiki");
+test.each(backends)(
+  "one login on %s serves every process, which refresh it only once and lose it at logout",
+  async (backend) => {
+    await using mock = await startOAuthMock();
+    await using home = await testHome(backend, { mcpServers: { wiki: { url: mock.url } } });
+    await using first = await startTestServer({ home });
+    await using second = await startTestServer({ home });
+    const code = "return (await mcp.wiki.about()).pid";
+    expect((await first.run(code)).error.hint).toContain("spangate login wiki");
 
-  const login = spawn(process.execPath, commandLine(home, ["login", "wiki"]), { env: home.options.env });
-  const exited = once(login, "exit");
-  await fetch(/http:\S+/.exec(String(await once(login.stdout, "data")))?.[0] ?? "");
-  expect(await exited).toEqual([0, null]);
+    const login = spawn(process.execPath, commandLine(home, ["login", "wiki"]), { env: home.options.env });
+    const exited = once(login, "exit");
+    await fetch(/http:\S+/.exec(String(await once(login.stdout, "data")))?.[0] ?? "");
+    expect(await exited).toEqual([0, null]);
 
-  const both = () => Promise.all([first.value(code), second.value(code)]);
-  expect(await both()).toEqual([process.pid, process.pid]);
-  mock.expireAccessTokens();
-  expect(await both()).toEqual([process.pid, process.pid]);
-  expect(mock.grants).toEqual(["authorization_code", "refresh_token"]);
+    const both = () => Promise.all([first.value(code), second.value(code)]);
+    expect(await both()).toEqual([process.pid, process.pid]);
+    mock.expireAccessTokens();
+    expect(await both()).toEqual([process.pid, process.pid]);
+    expect(mock.grants).toEqual(["authorization_code", "refresh_token"]);
 
-  expect((await first.run('return executeSql("SELECT * FROM upstream_logins")')).ok).toBe(false);
-  for (const token of mock.issued) expect([...first.logged, ...second.logged].join()).not.toContain(token);
-});
+    expect((await first.run('return executeSql("SELECT * FROM upstream_logins")')).ok).toBe(false);
+    for (const token of mock.issued) expect([...first.logged, ...second.logged].join()).not.toContain(token);
+
+    expect((await runCli(home, ["logout", "wiki"])).stdout).toBe("Logged out of wiki.\n");
+    await expect.poll(async () => (await first.run(code)).error?.hint, { timeout: 20_000 }).toContain("spangate login");
+  },
+);
 
 test("status shows each server's state, and the last error that a running server saw", async () => {
   const mcpServers = {

@@ -33,9 +33,14 @@ export function storedCredentials({ state }: Store): Credentials {
         .onConflict((row) => row.column("key").doUpdateSet({ login }))
         .execute();
     },
+    async remove(key) {
+      await state.deleteFrom("upstream_logins").where("key", "=", key).execute();
+    },
     async exclusively(key, work) {
-      if ((await load(key)) === undefined) return work();
-      while (!(await lease(key))) await sleep(POLL_MS);
+      while (!(await lease(key))) {
+        if ((await load(key)) === undefined) return work();
+        await sleep(POLL_MS);
+      }
       try {
         return await work();
       } finally {

@@ -2,20 +2,27 @@ import protobuf from "protobufjs/minimal.js";
 import type { OtlpEncoding } from "./decoded.ts";
 import { tags } from "./otlp-tags.ts";
 
+const rejectedFields = { traces: "rejectedSpans", logs: "rejectedLogRecords", metrics: "rejectedDataPoints" } as const;
+export type OtlpSignal = keyof typeof rejectedFields;
+
 export interface PartialSuccess {
-  readonly rejectedSpans: number;
+  readonly signal: OtlpSignal;
+  readonly rejected: number;
   readonly errorMessage: string;
 }
 
-/** The reply to an export, which is empty for a full success. With no rejected spans it suits every signal. */
+/** The reply to an export, which is empty for a full success. */
 export function encodeOtlpReply(partial: PartialSuccess | undefined, encoding: OtlpEncoding): Buffer<ArrayBuffer> {
   if (encoding === "json") {
-    const rejectedSpans = partial?.rejectedSpans ? String(partial.rejectedSpans) : undefined;
-    return Buffer.from(JSON.stringify({ partialSuccess: partial && { ...partial, rejectedSpans } }));
+    const partialSuccess = partial && {
+      [rejectedFields[partial.signal]]: String(partial.rejected),
+      errorMessage: partial.errorMessage,
+    };
+    return Buffer.from(JSON.stringify({ partialSuccess }));
   }
   if (!partial) return Buffer.alloc(0);
   const writer = protobuf.Writer.create().uint32(tags.reply.partialSuccess).fork();
-  writer.uint32(tags.partialSuccess.rejected).uint32(partial.rejectedSpans);
+  writer.uint32(tags.partialSuccess.rejected).uint32(partial.rejected);
   return Buffer.from(writer.uint32(tags.partialSuccess.message).string(partial.errorMessage).ldelim().finish());
 }
 

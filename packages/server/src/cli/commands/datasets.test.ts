@@ -30,3 +30,11 @@ test("a file in another encoding is refused with the option that reads it", asyn
   const exported = await runCli(home, ["datasets", "export", "faq", "--format", "csv"]);
   expect(exported.stdout).toContain('"input.question"\r\n"café"\r\n');
 });
+
+test("a file past the limit is refused with the limit's key", async () => {
+  await using home = await testHome("sqlite", { limits: { datasetFileBytes: 1000 } });
+  expect(await runCli(home, importCsv, `question\n${"why\n".repeat(100_000)}`)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("limits.datasetFileBytes"),
+  });
+});

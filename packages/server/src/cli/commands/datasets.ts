@@ -1,7 +1,5 @@
-import { createWriteStream } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { createReadStream, createWriteStream } from "node:fs";
 import { parse } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { messageOf, ToolError } from "@spangate/core";
 import type { NewExample } from "@spangate/tools";
@@ -69,10 +67,28 @@ export function datasetsCommand(program: Command): void {
     .action(exportFile);
 }
 
-async function readText(file: string, encoding: string): Promise<string> {
-  const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file)).catch((error: unknown) => {
+async function readBytes(file: string, maxBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
+      size += chunk.length;
+      if (size > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
     throw new ToolError("invalid_input", `Cannot read ${file}: ${messageOf(error)}.`);
-  });
+  }
+  if (size <= maxBytes) return Buffer.concat(chunks);
+  throw new ToolError(
+    "limit",
+    `The file is larger than limits.datasetFileBytes (${maxBytes}).`,
+    "Split it, and import each part with the same --name.",
+  );
+}
+
+async function readText(file: string, encoding: string, maxBytes: number): Promise<string> {
+  const bytes = await readBytes(file, maxBytes);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch (error) {
@@ -95,9 +111,9 @@ async function importFile(file: string, options: ImportOptions, command: Command
   }
   if (file === "-" && !options.name) throw new ToolError("invalid_input", "Standard input needs --name.");
   const { readExampleFile } = await (await import("@spangate/tools")).loadExampleFiles();
-  const { examples, fields } = readExampleFile(await readText(file, options.encoding), { ...options, format });
-
   await using app = await appFor(command);
+  const text = await readText(file, options.encoding, app.limits.datasetFileBytes);
+  const { examples, fields } = readExampleFile(text, { ...options, format });
   const name = options.name ?? parse(file).name;
   const { added, skipped } = await app.call<{ added: number; skipped: number }>("createDataset", {
     name,

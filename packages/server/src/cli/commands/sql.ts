@@ -24,14 +24,11 @@ export function sqlCommand(program: Command): void {
       for (const note of result.notes) print(`Note: ${note}`, process.stderr);
       const rows = result.rows.map((row) => result.columns.map((name) => row[name]));
       if (!options.csv) return print(textTable(result.columns, rows));
-      const { stringify } = await import("csv-stringify/sync");
-      const cell = (value: unknown): unknown =>
-        typeof value === "string" && /^[\s]*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : value;
-      print(
-        stringify(
-          [result.columns, ...rows].map((row) => row.map(cell)),
-          { eof: false, cast: { boolean: String } },
-        ),
-      );
+      const [{ stringify }, { guardCell }] = await Promise.all([
+        import("csv-stringify/sync"),
+        import("@spangate/tools"),
+      ]);
+      const cast = { boolean: String, string: guardCell };
+      print(stringify([result.columns, ...rows], { eof: false, cast, quoted_match: /[;\t]/ }));
     });
 }

@@ -74,9 +74,32 @@ test("no exported cell starts a formula", () => {
   expect(cells.filter((cell) => cell.startsWith("'"))).toHaveLength(14);
 });
 
+test("text that a spreadsheet would rewrite is guarded, and other text is left alone", () => {
+  const rewritten = [
+    "007",
+    "1e5",
+    "1.50",
+    "12345678901234567",
+    "1/2",
+    "2026-01-15",
+    "9:30 am",
+    "50%",
+    "$5",
+    "(5)",
+    "MARCH1",
+    "5 Jan",
+    "true",
+  ];
+  const kept = ["42", "0.5", "5 apples", "May I?", "2026-01-15T09:00:00Z", "00f067aa0ba902b7", "'quoted'"];
+  const examples = [...rewritten, ...kept].map((q) => ({ input: { q }, output: {}, metadata: {} }));
+  const file = [...writeExampleFile(examples, "csv")].join("").slice(1);
+  expect(parse(file, { from: 2 }).flat()).toEqual([...rewritten.map((text) => `'${text}`), ...kept]);
+  expect(csv(file)).toEqual(examples);
+});
+
 test.each(["csv", "jsonl"] as const)("importing an exported %s file gives the same examples", (format) => {
   const text = fc.oneof(
-    fc.string({ unit: fc.constantFrom(..."ab,;|\t\"'=- \r\n{}.é"), maxLength: 6 }),
+    fc.string({ unit: fc.constantFrom(..."a01,;|\t\"'=- \r\n{}.é"), maxLength: 6 }),
     fc.constantFrom("input.q", "a:json", "__proto__", "5"),
   );
   const value = fc.oneof({ weight: 6, arbitrary: text }, fc.integer(), fc.constant(null), fc.array(text));

@@ -1,4 +1,5 @@
 import { stringify } from "csv-stringify/sync";
+import { guardCell } from "../../records/spreadsheet.ts";
 import type { NewExample } from "../example.ts";
 import { PARTS, type Part } from "./fields.ts";
 
@@ -9,14 +10,6 @@ export const JSON_COLUMN = ":json";
 
 /** Examples with keys of their own would make a table of mostly empty cells. */
 const MOST_COLUMNS_A_PART = 100;
-
-// Text that already starts with apostrophes gets one more, so that the guard can be taken off exactly.
-const FORMULA = /^'*(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
-
-const guardCell = (cell: string): string => (FORMULA.test(cell) ? `'${cell}` : cell);
-
-export const unguardCell = (cell: string): string =>
-  cell.startsWith("'") && FORMULA.test(cell) ? cell.slice(1) : cell;
 
 interface Column {
   readonly name: string;

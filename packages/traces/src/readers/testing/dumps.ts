@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
-import { type ColumnSource, parquetWriteBuffer } from "hyparquet-writer";
+import { brotliCompressSync, gzipSync, zstdCompressSync } from "node:zlib";
+import { type ColumnSource, type ParquetWriteOptions, parquetWriteBuffer } from "hyparquet-writer";
 import { traceId } from "./samples.ts";
 
 // One synthetic span, as each tool writes it.
@@ -178,22 +179,21 @@ export const phoenixExports = Object.fromEntries<string | Uint8Array>([
   ],
   ["JSON Lines", JSON.stringify(frameRow)],
   ["JSON Lines with NaN", JSON.stringify(frameRow).replace(":null", ":NaN")],
-  [
-    "Parquet",
-    new Uint8Array(
-      parquetWriteBuffer({
-        columnData: [
-          ...Object.entries(frameRow)
-            .filter(([name]) => !name.endsWith("_time"))
-            .map(([name, cell]) => ({
-              name,
-              data: [cell],
-              type: typeof cell === "object" && cell ? ("JSON" as const) : ("STRING" as const),
-            })),
-          timeColumn("start_time", startNs),
-          timeColumn("end_time", endNs),
-        ],
-      }),
-    ),
-  ],
+  ["Parquet", parquet("SNAPPY")],
+  ...(["UNCOMPRESSED", "GZIP", "ZSTD", "BROTLI"] as const).map(
+    (codec) => [`${codec} Parquet`, parquet(codec)] as const,
+  ),
 ]);
+
+function parquet(codec: ParquetWriteOptions["codec"]): Uint8Array {
+  const cells = Object.entries(frameRow)
+    .filter(([name]) => !name.endsWith("_time"))
+    .map(([name, cell]) => ({
+      name,
+      data: [cell],
+      type: typeof cell === "object" && cell ? ("JSON" as const) : ("STRING" as const),
+    }));
+  const columnData = [...cells, timeColumn("start_time", startNs), timeColumn("end_time", endNs)];
+  const compressors = { GZIP: gzipSync, ZSTD: zstdCompressSync, BROTLI: brotliCompressSync };
+  return new Uint8Array(parquetWriteBuffer({ columnData, codec, compressors }));
+}
