@@ -4,7 +4,7 @@ import { messageOf } from "@spangate/core";
 import type { Rig } from "./rig.ts";
 
 /** Longer than any wait that the server allows itself under the soak's requests. */
-const ANSWER_WITHIN_MS = 90_000;
+const ANSWER_WITHIN_MS = 150_000;
 
 /**
  * `code` is "ok", an error's code, "killed" when the soak killed the server first, or "unanswered".

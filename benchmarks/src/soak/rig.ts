@@ -85,7 +85,8 @@ export async function startRig(storeArgs: readonly string[], config: object = {}
     const server = identify(child.pid as number);
     remember([server]);
     createInterface(child.stderr).on("line", (line) => {
-      if (/^\{"level":[34]0,/.test(line)) return;
+      // A worker that the soak kills while it starts is rightly logged as an error.
+      if (/^\{"level":[34]0,|"detail":"SIGKILL"/.test(line)) return;
       if (faults.push(line.slice(0, 200)) <= 3) console.error(line);
     });
     const exitCode = once(child, "exit").then(([code]) => code);

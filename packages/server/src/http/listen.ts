@@ -56,9 +56,11 @@ export async function listen(app: App, options: ListenOptions): Promise<Listener
     async [Symbol.asyncDispose]() {
       const closed = once(server.close(), "close");
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
+      const turnAway = setTimeout(app.ingest.abort, GRACE_MS);
       const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS + 2000);
       await Promise.all([app.runs.close(GRACE_MS), grpc?.close(), closed]);
       clearInterval(sweep);
+      clearTimeout(turnAway);
       clearTimeout(deadline);
     },
   };

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { loadModule } from "libpg-query";
 import { type Checking, fill } from "../check/checking.ts";
 import { isComparison, isOrdering } from "../check/comparisons.ts";
@@ -203,6 +204,8 @@ function timeBucket(width: Width, time: Expr, checking: Checking): Expr {
 }
 
 export async function loadPostgres(): Promise<DialectFacts> {
+  // Once the parser is hot, V8 would optimise its one huge function, which takes some 400 MB.
+  for (const flag of ["--no-wasm-dynamic-tiering", "--no-wasm-tier-up"]) setFlagsFromString(flag);
   await loadModule();
   return {
     name: "postgres",

@@ -127,3 +127,17 @@ test("a PostgreSQL crash in the middle loses no acknowledged span, and ingest go
   await send(1_000_000);
   expect((await spansIn(store)).map((row) => row.name)).toEqual(expect.arrayContaining(acknowledged));
 });
+
+test("an abort tells the requests that wait to try again, and closes without storing them", async () => {
+  await using store = await openTestStore("sqlite");
+  const ingest = openIngest(store, options);
+  // The transaction holds the write lock, so the request cannot be stored meanwhile.
+  await store.db.transaction().execute(async () => {
+    const waiting = ingest.otlp(request([testSpan(1)]));
+    ingest.abort();
+    await expect(waiting).rejects.toMatchObject({ code: "unavailable" });
+    await ingest.close();
+  });
+  await expect(ingest.otlp(request([testSpan(2)]))).rejects.toMatchObject({ code: "unavailable" });
+  expect(await spansIn(store)).toEqual([]);
+});

@@ -23,6 +23,8 @@ export interface Ingest extends AsyncDisposable {
   stats(): IngestStats;
   /** Refuses new requests, and resolves once those that wait are stored. */
   close(): Promise<void>;
+  /** For a server that can wait no longer: refuses new requests and those that wait, which may or may not be stored. */
+  abort(): void;
 }
 
 export interface IngestOptions {
@@ -111,5 +113,13 @@ export function openIngest(store: Store, { prices, limits, log }: IngestOptions)
     return closing;
   }
 
-  return { otlp, stats: () => ({ ...counts, queuedRequests: pending.size }), close, [Symbol.asyncDispose]: close };
+  function abort(): void {
+    void close();
+    if (pending.size === 0) return;
+    for (const { reject } of pending.values()) reject(retry("The server is shutting down."));
+    void thread?.terminate();
+  }
+
+  const stats = (): IngestStats => ({ ...counts, queuedRequests: pending.size });
+  return { otlp, stats, close, abort, [Symbol.asyncDispose]: close };
 }
