@@ -18,6 +18,8 @@ export interface Backend extends Omit<Spelling, "attached"> {
   isAnyOf(value: Expression<unknown>, list: readonly string[] | readonly number[]): RawBuilder<SqlBool>;
   /** Matches text that holds `part` as it is written, ignoring the case of ASCII letters. */
   contains(text: Expression<unknown>, part: string): RawBuilder<SqlBool>;
+  /** Holds the rest of a transaction to index lookups, on a database that cannot be told so by `indexedBy`. */
+  preferLookups(transaction: QueryExecutorProvider): Promise<void>;
   /** Makes transactions that lock the same name take turns, in every process, until they end. */
   lock(transaction: QueryExecutorProvider, name: string): Promise<void>;
 }

@@ -23,6 +23,11 @@ export function postgresBackend(schema: string): Backend {
     arrayHas: (array, item) => sql`${array} @> jsonb_build_array(${item}::text)`,
     isAnyOf: (value, list) => sql`${value} = any(${list})`,
     contains: (text, part) => sql`strpos(lower(${text}::text collate "C"), lower(${part}::text collate "C")) > 0`,
+    async preferLookups(transaction) {
+      // A plan that has to use what is turned off gets a cost high enough to be compiled, so that goes too.
+      const settings = ["enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit"];
+      await sql`select ${sql.join(settings.map((name) => sql`set_config(${name}, 'off', true)`))}`.execute(transaction);
+    },
     async lock(transaction, name) {
       await sql`select pg_advisory_xact_lock(hashtextextended(${`spangate ${schema} ${name}`}, 0))`.execute(
         transaction,

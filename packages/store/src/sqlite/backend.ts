@@ -27,6 +27,7 @@ export const sqliteBackend: Backend = {
   arrayHas: (array, item) => sql`exists (select 1 from json_each(${array}) where value = ${item})`,
   isAnyOf: (value, list) => sql`${value} in (select value from json_each(${JSON.stringify(list)}))`,
   contains: (text, part) => sql`instr(lower(${text}), lower(${part})) > 0`,
+  preferLookups: async () => {},
   // A write transaction holds the whole database already.
   lock: async () => {},
 };

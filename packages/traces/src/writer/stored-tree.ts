@@ -46,19 +46,34 @@ async function read({ db }: Writing, query: RawBuilder<Row>): Promise<StoredSpan
 
 const spansTable = ({ backend }: Writing): RawBuilder<unknown> => sql.raw(backend.table("spans"));
 
-/** Where most spans share a parent, statistics make its index look useless, though the keys sought are the rare ones. */
-const spansBy = ({ backend }: Writing, column: "span_id" | "parent_id"): RawBuilder<unknown> =>
-  sql.raw(`${backend.table("spans")} s ${backend.indexedBy("spans", column, "trace_rowid")}`);
-
-/** A cross join keeps SQLite from reading a whole trace to look for a few keys in it. */
-function byKeys(writing: Writing, keys: readonly SpanKey[], column: "span_id" | "parent_id"): RawBuilder<unknown> {
-  return sql`${records(writing.backend, { trace: "integer", span: "text" }, keys)} k cross join ${spansBy(writing, column)}
-    where s.${sql.raw(column)} = k.span and s.trace_rowid = k.trace`;
+/**
+ * The end of a FROM clause that looks up the spans `s` by index for each row before it. Where one trace is most of the
+ * table, or most spans share a parent, statistics would have either planner read the whole trace for a few keys.
+ */
+function lookUp(
+  { backend }: Writing,
+  column: "span_id" | "parent_id",
+  value: string,
+  trace: string,
+): RawBuilder<unknown> {
+  const found = `${backend.table("spans")} s ${backend.indexedBy("spans", column, "trace_rowid")}
+    where s.${column} = ${value} and s.trace_rowid = ${trace}`;
+  return sql.raw(
+    backend.dialect === "sqlite"
+      ? `cross join ${found}`
+      : `cross join lateral (select * from ${found} offset 0) s where true`,
+  );
 }
 
-/** Those of the keys that are stored, by trace. */
+function byKeys(writing: Writing, keys: readonly SpanKey[], column: "span_id" | "parent_id"): RawBuilder<unknown> {
+  const wanted = records(writing.backend, { trace: "integer", span: "text" }, keys);
+  return sql`${wanted} k ${lookUp(writing, column, "k.span", "k.trace")}`;
+}
+
+/** Those of the keys that are stored, by trace. A write that adds to stored traces starts here, and goes on by key. */
 export async function storedSpanIds(writing: Writing, keys: readonly SpanKey[]): Promise<Map<number, SpanKey[]>> {
   if (keys.length === 0) return new Map();
+  await writing.backend.preferLookups(writing.db);
   const { rows } = await sql<SpanKey>`select k.trace, k.span from ${byKeys(writing, keys, "span_id")}`.execute(
     writing.db,
   );
@@ -77,8 +92,8 @@ export function lineOf(writing: Writing, keys: readonly SpanKey[], levels: numbe
     sql`with recursive line(id, trace_rowid, parent_id, level) as (
           select s.id, s.trace_rowid, s.parent_id, 1 from ${byKeys(writing, keys, "span_id")}
           union
-          select s.id, s.trace_rowid, s.parent_id, l.level + 1 from line l cross join ${spansBy(writing, "span_id")}
-          where s.span_id = l.parent_id and s.trace_rowid = l.trace_rowid and l.level < ${levels})
+          select s.id, s.trace_rowid, s.parent_id, l.level + 1 from line l
+          ${lookUp(writing, "span_id", "l.parent_id", "l.trace_rowid")} and l.level < ${levels})
         select ${treeColumns} from ${spans} s where s.id in (select id from line)`,
   );
 }
