@@ -1,4 +1,13 @@
-import { type Call, didYouMean, type Limits, type Log, type Tool, ToolError, type UpstreamTools } from "@spangate/core";
+import {
+  type Call,
+  didYouMean,
+  type Environment,
+  type Limits,
+  type Log,
+  type Tool,
+  ToolError,
+  type UpstreamTools,
+} from "@spangate/core";
 import type { McpServers, ServerConfig } from "./config.ts";
 import { spellingsOf } from "./names.ts";
 import type { Credentials } from "./oauth/credentials.ts";
@@ -6,7 +15,6 @@ import type { LoginPrompt, LoginTarget } from "./oauth/login.ts";
 import type { Logout } from "./oauth/logout.ts";
 import type { UpstreamStatus } from "./status.ts";
 import type { Upstream } from "./upstream.ts";
-import type { Environment } from "./variables.ts";
 import { atMost, unlessAborted } from "./waiting.ts";
 
 export interface GatewayOptions {

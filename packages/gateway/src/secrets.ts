@@ -1,4 +1,4 @@
-import { isSchema } from "@spangate/core";
+import { isObject } from "@spangate/core";
 
 /** The credentials that one server was given, so that they can be taken out of whatever it says. */
 export interface Secrets {
@@ -55,7 +55,7 @@ export function createSecrets(): Secrets {
       if (!longestFirst.some((form) => json.includes(escaped(form)))) return value;
       return JSON.parse(json, (_, part: unknown) => {
         if (typeof part === "string") return redact(part);
-        return isSchema(part)
+        return isObject(part)
           ? Object.fromEntries(Object.entries(part).map(([key, item]) => [redact(key), item]))
           : part;
       });

@@ -1,5 +1,5 @@
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
-import { type Call, type Tool, ToolError } from "@spangate/core";
+import { type Call, type Environment, type Tool, ToolError } from "@spangate/core";
 import type { ServerConfig } from "./config.ts";
 import { callFailure, diagnose, type Failure } from "./failure.ts";
 import type { GatewayOptions } from "./gateway.ts";
@@ -8,7 +8,7 @@ import { createSecrets } from "./secrets.ts";
 import type { UpstreamStatus } from "./status.ts";
 import { type Listing, listTools } from "./tools/listing.ts";
 import { type Mount, mountTools } from "./tools/mount.ts";
-import { type Environment, expandConfig } from "./variables.ts";
+import { expandConfig } from "./variables.ts";
 import { atMost, unlessAborted } from "./waiting.ts";
 
 interface UpstreamOptions extends Pick<GatewayOptions, "limits" | "log" | "credentials"> {

@@ -1,8 +1,6 @@
-import { ToolError } from "@spangate/core";
+import { type Environment, ToolError } from "@spangate/core";
 import type { ServerConfig } from "./config.ts";
 import type { Secrets } from "./secrets.ts";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `{env:NAME}`, and VS Code's `${input:name}`. */
 const REFERENCE = /(?:\$\{(?:env:)?|\{env:)((?:input:[\w-]+)|[A-Za-z_]\w*)(?::-([^}]*))?\}/g;

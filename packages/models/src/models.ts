@@ -1,4 +1,4 @@
-import { type Limits, type Log, ToolError } from "@spangate/core";
+import { type Environment, type Limits, type Log, ToolError } from "@spangate/core";
 import type { Store } from "@spangate/store";
 import type { PriceConfig } from "@spangate/traces";
 import { embed } from "./calls/embed.ts";
@@ -7,7 +7,6 @@ import type { CallScope, CallServices } from "./calls/recorded-call.ts";
 import { openCallSpans } from "./calls/spans.ts";
 import type { ProvidersConfig } from "./providers/config.ts";
 import type { ModelRef } from "./providers/model-ref.ts";
-import type { Environment } from "./providers/provider.ts";
 import { openProviders, type Providers } from "./providers/registry.ts";
 import { type Score, type Scoring, scoreAnswer } from "./scoring/score.ts";
 

@@ -3,6 +3,7 @@ import {
   type Catalog,
   createCatalog,
   createPolicy,
+  type Environment,
   invoke,
   JsonText,
   type Limits,
@@ -19,9 +20,10 @@ import { createSandbox, type RunOutcome, type RunRequest } from "@spangate/sandb
 import { openStore, type Store } from "@spangate/store";
 import { agentJobs, createRetriever, evaluationJobs, type RunAs, ragJobs } from "@spangate/tools";
 import { createSpanWriter, type Ingest, loadDemo, openIngest, type SpanWriter, startRetention } from "@spangate/traces";
+import { lastAddress } from "./artifacts/address.ts";
 import { currentCaller } from "./auth/callers.ts";
 import { type AppContext, builtInTools } from "./catalog.ts";
-import { type Config, type Environment, homeFile, loadConfig } from "./config.ts";
+import { type Config, homeFile, loadConfig } from "./config.ts";
 import { createLog } from "./log.ts";
 import { type Audit, createAudit } from "./runs/audit.ts";
 import { createRuns, type RunControls, type RunOrder, type RunState, type Runs } from "./runs/runs.ts";
@@ -63,8 +65,8 @@ export interface App extends AsyncDisposable {
   readonly jobs: Jobs;
   readonly audit: Audit;
   readonly runs: Runs;
-  /** Where people reach this server, for links in results. */
-  publicUrl: string;
+  /** Where people reach this server, for links in results. Unset unless it listens. */
+  publicUrl?: string;
   runProgram(
     order: Order & { readonly code: string; readonly timeoutMs?: number; readonly input?: unknown },
   ): Promise<RunState>;
@@ -173,7 +175,7 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
       jobs,
       inJob,
       retrieve,
-      publicUrl: () => app.publicUrl,
+      publicUrl: () => app.publicUrl ?? lastAddress(app),
       runProgram: runNested,
       checkSyntax: sandbox.checkSyntax,
     };
@@ -194,7 +196,6 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
     jobs,
     audit,
     runs,
-    publicUrl: "http://127.0.0.1:4318",
     runProgram,
     runCall: ({ name, input, ...order }) =>
       runs.start({

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { limitsSchema, messageOf, policySchema, ToolError } from "@spangate/core";
+import { type Environment, limitsSchema, messageOf, policySchema, ToolError } from "@spangate/core";
 import { mcpServersSchema } from "@spangate/gateway";
 import { providersSchema } from "@spangate/models";
 import { pricesSchema, retentionSchema } from "@spangate/traces";
@@ -19,8 +19,6 @@ export const configSchema = z.strictObject({
 });
 
 export type Config = z.output<typeof configSchema>;
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A file in the folder that holds the default store and config. */
 export function homeFile(name: string, env: Environment): string {

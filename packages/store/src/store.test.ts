@@ -32,6 +32,12 @@ describe.each(backends)("a store on %s", (backend) => {
     await expect(openAt(store.location)).rejects.toThrow(/newer Spangate.*999-next/);
   });
 
+  test("tells a writer that the row it refers to is gone", async () => {
+    await using store = await openTestStore(backend);
+    const write = store.db.insertInto("dataset_examples").values({ dataset_id: 404 }).execute();
+    await expect(write).rejects.toMatchObject({ code: "conflict", message: expect.stringContaining("deleted") });
+  });
+
   test("keeps all of a transaction or none", async () => {
     await using store = await openTestStore(backend);
     await store.withoutDiskWait((db) => db.insertInto("projects").values({ name: "kept" }).execute());

@@ -65,7 +65,9 @@ async function outwait(trial: Trial, rig: Rig, report: Report): Promise<void> {
 
 /** Each limit just below and far above. The figures: time to settle the far side, another caller's longest wait, peak memory. */
 export async function limits({ backend, database, report, slack, limit: chosen }: PhaseContext): Promise<void> {
-  const untried = (chosen ?? Object.keys(defaultLimits)).filter((key) => !allTrials.some(({ limit }) => limit === key));
+  // A dataset's file is read by a command, never by the server.
+  const served = Object.keys(defaultLimits).filter((key) => key !== "datasetFileBytes");
+  const untried = (chosen ?? served).filter((key) => !allTrials.some(({ limit }) => limit === key));
   report.promise("Every limit has a trial", untried.length === 0, untried.join(", ") || "yes");
   const trials = allTrials.filter(
     (trial) => (chosen?.includes(trial.limit) ?? true) && (backend === "sqlite" || trial !== sqliteMemoryTrial),

@@ -1,4 +1,5 @@
-import { isSchema, listOf, type Schema } from "./schema.ts";
+import { isObject } from "../json-value.ts";
+import { listOf, type Schema } from "./schema.ts";
 import { literal, shorten } from "./syntax.ts";
 
 const MOST_DEFAULT_CHARS = 60;
@@ -32,10 +33,10 @@ function constraints(schema: Schema): (string | undefined)[] {
 
 /** What a property's type cannot say: its description and, for a parameter, its bounds and default. */
 export function noteOf(schema: unknown, mostChars: number, isParameter: boolean): string {
-  if (!isSchema(schema) || mostChars === 0) return "";
+  if (!isObject(schema) || mostChars === 0) return "";
   const description = typeof schema.description === "string" ? shorten(schema.description, mostChars) : "";
   if (!isParameter) return description;
-  const variants = listOf(schema.anyOf).filter((variant) => isSchema(variant) && variant.type !== "null");
+  const variants = listOf(schema.anyOf).filter((variant) => isObject(variant) && variant.type !== "null");
   const facts = [
     ...constraints(variants.length === 1 ? { ...(variants[0] as Schema), ...schema } : schema),
     schema.default === undefined ? undefined : `default ${shorten(literal(schema.default), MOST_DEFAULT_CHARS)}`,

@@ -1,18 +1,15 @@
 import { unescape as unescapeUri } from "node:querystring";
+import { isObject } from "../json-value.ts";
 
 /** A JSON Schema from a stranger: any keyword may hold anything. */
 export type Schema = Readonly<Record<string, unknown>>;
-
-export function isSchema(value: unknown): value is Schema {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export function listOf(value: unknown): readonly unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
 export function propertiesOf(schema: Schema): Schema {
-  return isSchema(schema.properties) ? schema.properties : {};
+  return isObject(schema.properties) ? schema.properties : {};
 }
 
 /** What a reference within the same document points at. Nothing is ever fetched. */

@@ -1,5 +1,6 @@
+import { isObject } from "../json-value.ts";
 import { noteOf } from "./notes.ts";
-import { follow, isSchema, listOf, propertiesOf, type Schema } from "./schema.ts";
+import { follow, listOf, propertiesOf, type Schema } from "./schema.ts";
 import { comment, literal, propertyKey } from "./syntax.ts";
 
 export interface PrintStyle {
@@ -71,8 +72,8 @@ function nameRef(printer: Printer, ref: string): string {
 
 /** `z.json()` spells out "any value" as a recursive union, whose every use would need a cast. */
 function isAnyJson(target: unknown, ref: string): boolean {
-  const variants = isSchema(target) ? listOf(target.anyOf).filter(isSchema) : [];
-  const recurs = (part: unknown): boolean => isSchema(part) && part.$ref === ref;
+  const variants = isObject(target) ? listOf(target.anyOf).filter(isObject) : [];
+  const recurs = (part: unknown): boolean => isObject(part) && part.$ref === ref;
   return variants.some((one) => recurs(one.items)) && variants.some((one) => recurs(one.additionalProperties));
 }
 
@@ -173,7 +174,7 @@ function printOwn(printer: Printer, schema: Schema, depth: number): Printed {
 function print(printer: Printer, schema: unknown, depth: number): Printed {
   printer.charsLeft -= COST_OF_A_PART;
   if (schema === false) return { text: "never" };
-  if (!isSchema(schema) || printer.charsLeft <= 0 || printer.nesting >= MOST_NESTING) return ANY;
+  if (!isObject(schema) || printer.charsLeft <= 0 || printer.nesting >= MOST_NESTING) return ANY;
   printer.nesting++;
   const parts = [
     printOwn(printer, schema, depth),

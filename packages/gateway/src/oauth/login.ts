@@ -1,8 +1,8 @@
 import { auth, extractWWWAuthenticateParams, type OAuthClientProvider } from "@modelcontextprotocol/client";
-import { messageOf, shorten, ToolError } from "@spangate/core";
+import { type Environment, messageOf, shorten, ToolError } from "@spangate/core";
 import type { RemoteConfig, ServerConfig } from "../config.ts";
 import { createSecrets, type Secrets } from "../secrets.ts";
-import { type Environment, expandConfig } from "../variables.ts";
+import { expandConfig } from "../variables.ts";
 import { unlessAborted } from "../waiting.ts";
 import { listenForRedirect } from "./callback.ts";
 import type { Credentials } from "./credentials.ts";

@@ -1,4 +1,4 @@
-import { followRef, isSchema, loadValidator, type Schema, type Validate } from "@spangate/core";
+import { followRef, isObject, loadValidator, type Schema, type Validate } from "@spangate/core";
 
 const { compileValidator, unlistedKeys } = await loadValidator();
 
@@ -27,7 +27,7 @@ export function validatorFor(schema: Schema): Validate {
 export function inputValidatorFor(schema: Schema): Validate {
   const validate = validatorFor(schema);
   return (input) => {
-    if (!isSchema(input)) return [{ code: "custom", path: [], message: "must be one object" }];
+    if (!isObject(input)) return [{ code: "custom", path: [], message: "must be one object" }];
     const keys = unlistedKeys(schema, input);
     return keys.length > 0 ? [{ code: "unrecognized_keys", keys, path: [], message: "" }] : validate(input);
   };

@@ -1,17 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
-
-/** An id past 2^53 would silently become another id, so it stays text. */
-function keepLongIntegers(_key: string, value: unknown, context?: { source?: string }): unknown {
-  return typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
-    ? context?.source
-    : value;
-}
+import { parseExactly } from "@spangate/core";
 
 /** The text's JSON value, else the text. A bare number such as version 1.10 stays text unless it reads back the same. */
-export function parseText(text: string): unknown {
+function parseText(text: string): unknown {
   if (!/^\s*[[{"\dtfn-]/.test(text)) return text;
   try {
-    const value: unknown = /\d{16}/.test(text) ? JSON.parse(text, keepLongIntegers) : JSON.parse(text);
+    const value = parseExactly(text);
     return typeof value === "number" && String(value) !== text.trim().replace(/\.0$/, "") ? text : value;
   } catch {
     return text;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const providerTypes = ["openai", "anthropic", "google", "xai", "openai-compatible"] as const;
+const providerTypes = ["openai", "anthropic", "google", "xai", "openai-compatible"] as const;
 export type ProviderType = (typeof providerTypes)[number];
 
 /** The providers that an environment variable alone turns on, by the name that tools know them by. */

@@ -1,4 +1,4 @@
-import { ToolError } from "@spangate/core";
+import { type Environment, ToolError } from "@spangate/core";
 import { storableText } from "@spangate/traces";
 import {
   baseUrlSchema,
@@ -8,8 +8,6 @@ import {
   type ProviderType,
   providerSchema,
 } from "./config.ts";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A provider that this process can call. It holds the key, so it is never logged or stored. */
 export interface Provider extends Omit<ProviderConfig, "apiKeyEnv"> {

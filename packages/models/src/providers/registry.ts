@@ -1,11 +1,11 @@
 import type { EmbeddingModelV4, LanguageModelV4 } from "@ai-sdk/provider";
-import { didYouMean, ToolError } from "@spangate/core";
+import { didYouMean, type Environment, ToolError } from "@spangate/core";
 import { loadPrices, type PriceConfig, type PriceList } from "@spangate/traces";
 import pLimit from "p-limit";
 import type { ProvidersConfig } from "./config.ts";
 import type { ModelRef } from "./model-ref.ts";
 import { type Price, priceOf, vendorModels } from "./prices.ts";
-import { type Environment, HOW_TO_ADD_PROVIDER, type Provider, resolveProviders } from "./provider.ts";
+import { HOW_TO_ADD_PROVIDER, type Provider, resolveProviders } from "./provider.ts";
 import { loadSdk } from "./sdk.ts";
 
 const NO_PROVIDER = `No model provider is set up. ${HOW_TO_ADD_PROVIDER}`;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Environment } from "../config.ts";
+import type { Environment } from "@spangate/core";
 
 export type Entry = Record<string, unknown>;
 

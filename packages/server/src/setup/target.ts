@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
-import { distPath, ToolError } from "@spangate/core";
+import { distPath, type Environment, ToolError } from "@spangate/core";
 import type { StoreOptions } from "../cli/options.ts";
 import type { ServerOptions } from "../cli/server-options.ts";
-import type { Environment } from "../config.ts";
 import type { HttpTarget, StdioTarget } from "./clients.ts";
 
 // No message here repeats its input, which may be a secret.

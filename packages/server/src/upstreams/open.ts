@@ -1,7 +1,6 @@
-import type { Limits, Log } from "@spangate/core";
+import type { Environment, Limits, Log } from "@spangate/core";
 import { createGateway, type Gateway, type McpServers, type UpstreamStatus } from "@spangate/gateway";
 import { type Store, time } from "@spangate/store";
-import type { Environment } from "../config.ts";
 import { version } from "../version.ts";
 import { storedCredentials } from "./credentials.ts";
 

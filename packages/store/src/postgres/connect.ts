@@ -2,6 +2,7 @@ import { type Log, ToolError } from "@spangate/core";
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
 import type pg from "pg";
 import { type Connection, groupColumns } from "../backend.ts";
+import { deadlocked, referenceGone } from "../lost-race.ts";
 import { ledger } from "../migrate.ts";
 import type { Database } from "../tables/index.ts";
 import { postgresBackend } from "./backend.ts";
@@ -12,6 +13,11 @@ function storable(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(storable);
   return typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value;
 }
+
+const lostRaces = new Map([
+  ["23503", referenceGone],
+  ["40P01", deadlocked],
+]);
 
 function forKysely(pool: pg.Pool): PostgresPool {
   return {
@@ -24,7 +30,7 @@ function forKysely(pool: pg.Pool): PostgresPool {
         client.query(text, values.map(storable)).catch((error) => {
           const outage = asOutage(error);
           lost ||= outage !== undefined;
-          throw outage ?? error;
+          throw outage ?? lostRaces.get(error.code)?.(error) ?? error;
         });
       return { query, release: (discard?: boolean) => client.release(discard || lost) } as PostgresPoolClient;
     },

@@ -2,9 +2,10 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlit
 import { messageOf, ToolError } from "@spangate/core";
 import type { QueryResult } from "kysely";
 import { storedTime, toIsoTime } from "../iso-time.ts";
+import { referenceGone } from "../lost-race.ts";
 import { parseJson } from "../parse-json.ts";
 import { Encoded } from "../values.ts";
-import { resultCodes, sqliteCode } from "./result-codes.ts";
+import { isForeignKeyFailure, resultCodes, sqliteCode } from "./result-codes.ts";
 
 type Decode = (value: unknown) => unknown;
 
@@ -48,6 +49,7 @@ export class SqliteHandle {
     try {
       return this.#execute(text, parameters);
     } catch (error) {
+      if (isForeignKeyFailure(error)) throw referenceGone(error);
       const code = sqliteCode(error);
       if (code !== resultCodes.full && code !== resultCodes.ioError) throw error;
       const message = `The store's disk failed: ${messageOf(error)}.`;

@@ -5,3 +5,8 @@ export function sqliteCode(error: unknown): number | undefined {
   const code = (error as { errcode?: number } | undefined)?.errcode;
   return code === undefined ? undefined : code & 0xff;
 }
+
+const CONSTRAINT_FOREIGN_KEY = 787;
+
+export const isForeignKeyFailure = (error: unknown): boolean =>
+  (error as { errcode?: number } | undefined)?.errcode === CONSTRAINT_FOREIGN_KEY;

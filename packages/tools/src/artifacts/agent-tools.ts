@@ -1,9 +1,9 @@
-import { defineTool, ToolError } from "@spangate/core";
+import { defineTool, isObject, ToolError } from "@spangate/core";
 import { json, time } from "@spangate/store";
 import { z } from "zod";
 import { errorOutput, waitInput } from "../evaluations/inputs.ts";
 import { checkedProgramInput } from "../programs/input.ts";
-import { isObject, storable, storedName, storedObject } from "../records/storable.ts";
+import { storable, storedName, storedObject } from "../records/storable.ts";
 import { type Agent, allAgents, findAgent } from "./agents/find.ts";
 import type { ArtifactContext } from "./context.ts";
 import { artifactType } from "./document.ts";

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
+import { isObject } from "@spangate/core";
 import { z } from "zod";
-import { isObject, type JsonObject, storedName, storedObject } from "../records/storable.ts";
+import { type JsonObject, storedName, storedObject } from "../records/storable.ts";
 
 export const splitNames = z.array(storedName).max(100);
 

@@ -6,8 +6,8 @@ import { identifier } from "../records/identify.ts";
 import { type JsonObject, storageFault } from "../records/storable.ts";
 import { findSpans } from "../traces/references.ts";
 import { appendExamples, appended } from "./append.ts";
-import { jsonObject } from "./exact-json.ts";
 import { type NewExample, newExample, splitNames } from "./example.ts";
+import { jsonObject } from "./json-object.ts";
 import { changeDataset, changeInput } from "./versions.ts";
 
 const spanChoice = newExample.partial().extend({ span_id: identifier, trace_id: identifier.optional() });

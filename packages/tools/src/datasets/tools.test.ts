@@ -93,7 +93,7 @@ describe.each(backends)("datasets on %s", (backend) => {
     const all = Array.from({ length: 1200 }, (_, index) => index);
     const { example_ids } = await call("createDataset", { name: dataset_name, examples: all.map((q) => example(q)) });
     expect(await questions({ dataset_name })).toEqual(all);
-    const first = await call("getDatasetExamples", { dataset_name, limit: 600 });
+    const first = await call("getDatasetExamples", { dataset_name, limit: 600, cursor: null });
     await call("removeDatasetExamples", { dataset_name, example_ids });
     const second = await call("getDatasetExamples", { dataset_name, limit: 600, cursor: first.next_cursor });
     expect([...first.examples, ...second.examples].map(({ id }) => id)).toEqual(example_ids);

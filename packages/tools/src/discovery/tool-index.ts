@@ -1,4 +1,4 @@
-import { isSchema, type Schema, type Tool } from "@spangate/core";
+import { isObject, type Schema, type Tool } from "@spangate/core";
 import MiniSearch from "minisearch";
 import { type Entry, isSaved, toolEntry } from "./entries.ts";
 import { senseOf, termsOf, withSenses } from "./words.ts";
@@ -18,11 +18,11 @@ const UNASKED_DELETE_WEIGHT = 0.5;
 const LEAST_SHARE_OF_BEST = 0.1;
 
 function parameterText(schema: unknown, depth: number): string {
-  const properties = isSchema(schema) && isSchema(schema.properties) && depth > 0 ? schema.properties : {};
+  const properties = isObject(schema) && isObject(schema.properties) && depth > 0 ? schema.properties : {};
   return Object.entries(properties)
     .slice(0, 50)
     .map(([name, property]) => {
-      const { description }: Schema = isSchema(property) ? property : {};
+      const { description }: Schema = isObject(property) ? property : {};
       return `${name} ${typeof description === "string" ? description : ""} ${parameterText(property, depth - 1)}`;
     })
     .join(" ");

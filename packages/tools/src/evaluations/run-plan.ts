@@ -3,8 +3,7 @@ import type { EvaluationContext, EvaluationServices } from "./context.ts";
 import type { ModelMap, Pending } from "./inputs.ts";
 import type { Thresholds } from "./thresholds.ts";
 
-export const runKinds = ["comparison", "evaluation", "benchmark"] as const;
-export type RunKind = (typeof runKinds)[number];
+export type RunKind = "comparison" | "evaluation" | "benchmark";
 
 /** All that a run needs, fixed when it is asked for, so that a later edit of a prompt or a suite cannot change it. */
 export interface RunPlan {

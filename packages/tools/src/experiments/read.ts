@@ -1,8 +1,8 @@
+import { isObject } from "@spangate/core";
 import type { Database, Selectable, SelectQueryBuilder } from "@spangate/store";
 import type { Content } from "../datasets/example.ts";
 import { type Db, inBatches } from "../records/db.ts";
 import { deleted, type Identifier, identify } from "../records/identify.ts";
-import { isObject } from "../records/storable.ts";
 import { latencyMs } from "./times.ts";
 
 export interface Experiment extends Selectable<Database["experiments"]> {

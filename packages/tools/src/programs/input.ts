@@ -1,6 +1,6 @@
 import {
   type Declarable,
-  isSchema,
+  isObject,
   type JsonSchema,
   loadValidator,
   messageOf,
@@ -51,7 +51,7 @@ export function asRunCall({ name, description, input_schema }: Described): Decla
 
 async function problemsOf(schema: Schema, input: unknown): Promise<string[]> {
   const { compileValidator, unlistedKeys } = await loadValidator();
-  const keys = isSchema(input) ? unlistedKeys(schema, input) : [];
+  const keys = isObject(input) ? unlistedKeys(schema, input) : [];
   if (keys.length > 0) return keys.map((key) => `input has no key "${key}".`);
   try {
     const typed = schema.properties ? { type: "object", ...schema } : schema;

@@ -1,6 +1,7 @@
 import { defineTool, type RunProgram, ToolError } from "@spangate/core";
 import { z } from "zod";
 import type { ToolContext } from "../context.ts";
+import { storedText } from "../records/storable.ts";
 import { checkedProgramInput, checkInputSchema } from "./input.ts";
 import { addProgramVersion, deleteProgramVersions, findSavedProgram, listLatestPrograms } from "./saved.ts";
 
@@ -10,12 +11,9 @@ export interface ProgramContext extends ToolContext {
   readonly checkSyntax?: (code: string) => void | Promise<void>;
 }
 
-const storable = z
-  .string()
-  .refine((text) => text.trim() !== "", "It is empty")
-  .refine((text) => text.isWellFormed() && !text.includes("\0"), "Write NUL or half a surrogate pair as an escape");
+const filledText = storedText.refine((text) => text.trim() !== "", "It is empty");
 
-const name = storable.trim().normalize().max(100);
+const name = filledText.trim().normalize().max(100);
 const version = z.int32().min(1).optional().describe("The latest if left out");
 const inputSchema = z.record(z.string(), z.unknown());
 
@@ -35,8 +33,8 @@ const saveProgram = defineTool({
   projectScoped: true,
   input: z.strictObject({
     name,
-    description: storable.max(2000).describe("What it answers; searchTools finds it by this"),
-    code: storable,
+    description: filledText.max(2000).describe("What it answers; searchTools finds it by this"),
+    code: filledText,
     input_schema: inputSchema.nullish().describe("JSON Schema of `input`"),
   }),
   output: summary.pick({ name: true, version: true }),

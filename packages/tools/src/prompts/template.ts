@@ -15,7 +15,7 @@ export const promptMessage = z.strictObject({
 });
 export type PromptMessage = z.output<typeof promptMessage>;
 
-export const chatTemplate = z.strictObject({ type: z.literal("chat"), messages: z.array(promptMessage).min(1) });
+const chatTemplate = z.strictObject({ type: z.literal("chat"), messages: z.array(promptMessage).min(1) });
 export const promptTemplate = z.union([
   chatTemplate,
   z.strictObject({ type: z.literal("string"), template: z.string() }),

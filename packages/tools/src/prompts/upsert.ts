@@ -1,9 +1,9 @@
-import { defineTool } from "@spangate/core";
+import { defineTool, isObject } from "@spangate/core";
 import { json, time } from "@spangate/store";
 import { z } from "zod";
 import type { ToolContext } from "../context.ts";
 import { newName } from "../records/identify.ts";
-import { isObject, type JsonObject, storable, storedName, storedObject, storedText } from "../records/storable.ts";
+import { type JsonObject, storable, storedName, storedObject, storedText } from "../records/storable.ts";
 import { latestVersion, type PromptVersion, shownVersion, showVersion } from "./find.ts";
 import { checkTemplate, type PromptTemplate, promptMessage, promptTemplate, templateFormat } from "./template.ts";
 

@@ -6,17 +6,17 @@ import { type Identifier, identifier } from "./identify.ts";
 
 export interface Paging {
   readonly limit?: number;
-  readonly cursor?: Identifier;
+  readonly cursor?: Identifier | null;
 }
 
 /** An array cannot say that more follows, so a list is cut only where the caller asked. */
 export function pagingInput(most: number): {
   limit: z.ZodOptional<z.ZodInt>;
-  cursor: z.ZodOptional<typeof identifier>;
+  cursor: z.ZodOptional<z.ZodNullable<typeof identifier>>;
 } {
   return {
     limit: z.int().min(1).max(most).optional().describe("Default: all"),
-    cursor: identifier.optional().describe("The id of the previous page's last item"),
+    cursor: identifier.nullish().describe("The id of the previous page's last item"),
   };
 }
 
@@ -27,7 +27,7 @@ export function newestFirst<Tables, Table extends keyof Tables, Row>(
   ...types: string[]
 ): Promise<Row[]> {
   let page = query.orderBy(sql.ref("id"), "desc");
-  if (cursor !== undefined) {
+  if (cursor != null) {
     const rowid = types.map((type) => rowidOf(type, cursor)).find((found) => found !== undefined);
     if (rowid === undefined) throw badCursor("the id of the previous page's last item");
     page = page.where(sql.ref("id"), "<", rowid);
@@ -41,15 +41,15 @@ export const badCursor = (expected: string): ToolError =>
 /** Paging for a result that is an object, and so can say where the next page starts. */
 export const cursorInput = {
   limit: z.int().min(1).optional().describe("Default: all"),
-  cursor: z.string().optional().describe("The previous page's next_cursor"),
+  cursor: z.string().nullish().describe("The previous page's next_cursor"),
 };
 
 export const nextCursor = z.string().optional().describe("Present when limit left some out");
 
 type Position = readonly [number, number];
 
-export function readCursor(cursor: string | undefined): Position | readonly [] {
-  if (cursor === undefined) return [];
+export function readCursor(cursor: string | null | undefined): Position | readonly [] {
+  if (cursor == null) return [];
   const match = /^(\d{1,9})-(\d{1,9})$/.exec(cursor);
   if (!match) throw badCursor("the previous page's next_cursor");
   return [Number(match[1]), Number(match[2])];

@@ -1,9 +1,7 @@
+import { isObject } from "@spangate/core";
 import { z } from "zod";
 
 export type JsonObject = Record<string, unknown>;
-
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 const MOST_DEPTH = 200;
 

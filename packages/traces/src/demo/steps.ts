@@ -15,7 +15,7 @@ const charsPerToken = 4;
 const systemChars = 1800;
 
 /** One model call, made again after a rate limit. With a `tool`, the model asks for it instead of answering. */
-export function callModel(recorder: Recorder, parent: OpenSpan, agent: Agent, model: Model, tool?: DemoTool): string {
+function callModel(recorder: Recorder, parent: OpenSpan, agent: Agent, model: Model, tool?: DemoTool): string {
   const { random, prose, question } = recorder;
   const system = `You are ${agent.name}. Answer from these notes. ${prose.passage(systemChars)}`;
   const context = prose.passage(Math.round(Math.min(16_000, 300 + random.around(2200, 0.9))));
@@ -71,7 +71,7 @@ export function callModel(recorder: Recorder, parent: OpenSpan, agent: Agent, mo
 }
 
 /** Tries a tool up to three times with one input, and gives its failure if no try worked. */
-export function callTool(recorder: Recorder, parent: OpenSpan, tool: DemoTool): Failure | undefined {
+function callTool(recorder: Recorder, parent: OpenSpan, tool: DemoTool): Failure | undefined {
   const { random, doomed } = recorder;
   recorder.doomed = false;
   const input = `{"query":"${recorder.question}"}`;
@@ -101,7 +101,7 @@ export function callTool(recorder: Recorder, parent: OpenSpan, tool: DemoTool): 
   return tool.failure;
 }
 
-export function retrieve(recorder: Recorder, parent: OpenSpan): void {
+function retrieve(recorder: Recorder, parent: OpenSpan): void {
   const { random, prose, question } = recorder;
   const span = open(recorder, parent, "search_help_centre", { [kind]: "RETRIEVER", "input.value": question });
   const embedding = open(recorder, span, "CreateEmbeddings", {

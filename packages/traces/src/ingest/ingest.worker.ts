@@ -52,7 +52,8 @@ async function commit(group: readonly Ready[]): Promise<void> {
     for (const [at, result] of results.entries()) send({ id: (group[at] as Ready).id, result });
   } catch (error) {
     // The fault may lie in one request, which must not take the others with it.
-    if (group.length > 1 && !(error instanceof ToolError)) for (const request of group) await commit([request]);
+    const mayBeOnes = !(error instanceof ToolError) || error.code === "conflict";
+    if (group.length > 1 && mayBeOnes) for (const request of group) await commit([request]);
     else for (const { id } of group) fail(id, error);
   }
 }

@@ -1,6 +1,6 @@
-import { messageOf, ToolError } from "@spangate/core";
+import { isObject, messageOf, ToolError } from "@spangate/core";
 import { BadSpan, type DecodedSpans, noSpans, type OtlpEncoding } from "./decoded.ts";
-import { isObject, parseJson } from "./json.ts";
+import { parseJson } from "./json.ts";
 import { readJsonRequest } from "./otlp-json.ts";
 import { readProtobufRequest } from "./otlp-protobuf.ts";
 

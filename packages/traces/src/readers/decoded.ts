@@ -19,7 +19,7 @@ export class BadSpan {
 /** The latest time that fits a signed 64-bit count of nanoseconds, in the year 2262. */
 const maxTimeNs = 2n ** 63n - 1n;
 
-export function isTime(ns: bigint): boolean {
+function isTime(ns: bigint): boolean {
   return ns > 0n && ns <= maxTimeNs;
 }
 

@@ -1,5 +1,6 @@
+import { isObject } from "@spangate/core";
 import type { Attributes, AttributeValue } from "../span.ts";
-import { integerOf, isObject, type JsonObject, listOf, messages, objectOf, textOf } from "./json.ts";
+import { integerOf, type JsonObject, listOf, messages, objectOf, textOf } from "./json.ts";
 import { deeper, doubleValue, integerValue, setAttribute } from "./values.ts";
 
 /** OTLP's list of keys and typed values, or a plain object. */
@@ -30,7 +31,7 @@ function anyValue(value: unknown, depth: number): AttributeValue {
   return plainValue(value.boolValue ?? value.bool_value, depth);
 }
 
-export function plainAttributes(values: JsonObject, depth = 0): Attributes {
+function plainAttributes(values: JsonObject, depth = 0): Attributes {
   const attributes: Attributes = {};
   for (const [key, value] of Object.entries(values)) setAttribute(attributes, key, plainValue(value, depth));
   return attributes;

@@ -1,3 +1,4 @@
+import { isObject } from "@spangate/core";
 import { BadSpan } from "./decoded.ts";
 
 export type JsonObject = Record<string, unknown>;
@@ -14,10 +15,6 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
   if (typeof value !== "number" || Number.isSafeInteger(value)) return value;
   const digits = /^(-?\d{16,40})(\.0+)?$/.exec(context?.source ?? "")?.[1];
   return digits === undefined ? value : BigInt(digits);
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function objectOf(value: unknown): JsonObject {

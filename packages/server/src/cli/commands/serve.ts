@@ -26,8 +26,12 @@ export function serveCommand(program: Command): void {
     .action(async (options: ServeOptions, command: Command) => {
       const stop = stopSignal();
       await using app = await serverApp(command, options, "serve");
-      const { listen } = await import("../../http/listen.ts");
+      const [{ listen }, { recordAddress }] = await Promise.all([
+        import("../../http/listen.ts"),
+        import("../../artifacts/address.ts"),
+      ]);
       await using listener = await listen(app, options);
+      recordAddress(app, app.publicUrl ?? listener.url);
       const grpc = listener.grpcPort ? `, OTLP/gRPC on port ${listener.grpcPort}` : "";
       const beyond =
         new URL(listener.url).hostname === "127.0.0.1" && options.host !== "127.0.0.1"

@@ -1,9 +1,8 @@
-import { messageOf, ToolError } from "@spangate/core";
+import { isObject, messageOf, parseExactly, ToolError } from "@spangate/core";
 import { z } from "zod";
 import { unguardCell } from "../../records/spreadsheet.ts";
-import { isObject } from "../../records/storable.ts";
-import { jsonObject, parseExactly } from "../exact-json.ts";
 import { type NewExample, newExample } from "../example.ts";
+import { jsonObject } from "../json-object.ts";
 import { type CsvOptions, readCsvTable } from "./csv-table.ts";
 import { checkChoice, type FieldChoice, PARTS, type Part, type Route, routeField } from "./fields.ts";
 import { type FileFormat, JSON_COLUMN } from "./write.ts";

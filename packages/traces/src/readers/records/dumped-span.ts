@@ -1,8 +1,9 @@
+import { isObject } from "@spangate/core";
 import type { Attributes, AttributeValue, RawSpan, SpanEvent, SpanLink } from "../../span.ts";
 import { BadSpan } from "../decoded.ts";
 import { otelKindOf, statusCodeOf } from "../enums.ts";
 import { dumpedId } from "../ids.ts";
-import { integerOf, isObject, type JsonObject, listOf, messages, objectOf, textOf } from "../json.ts";
+import { integerOf, type JsonObject, listOf, messages, objectOf, textOf } from "../json.ts";
 import { otlpAttributes, plainValue } from "../json-attributes.ts";
 import { setAttribute } from "../values.ts";
 import { durationNs, timeNs } from "./times.ts";

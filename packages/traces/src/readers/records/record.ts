@@ -1,5 +1,6 @@
+import { isObject } from "@spangate/core";
 import { addRejected, BadSpan, collect, type DecodedSpans, noSpans } from "../decoded.ts";
-import { firstOf, isObject, type JsonObject, listOf, objectOf } from "../json.ts";
+import { firstOf, type JsonObject, listOf, objectOf } from "../json.ts";
 import { readJsonRequest, readResourceSpans, resourceSpansKeys, scopeSpansKeys } from "../otlp-json.ts";
 import { dumpedSpan, folded, isDumpedSpan } from "./dumped-span.ts";
 import { jaegerSpan } from "./jaeger.ts";
