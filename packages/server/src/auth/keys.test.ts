@@ -124,3 +124,18 @@ test("with auth off, a key still limits whoever sends it", async () => {
     expect(refused).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining("such as 30d") });
   }
 });
+
+test("a running program ends when its key is revoked", async () => {
+  await using server = await startTestServer({ auth: true });
+  const { id, key } = await createKey(server.app.store, {
+    name: "agent",
+    role: "member",
+    projects: null,
+    expiresAt: null,
+  });
+  const code = 'await createDataset({ name: "begun" }); for (;;) {}';
+  const reply = postJson(`${server.url}/api/run`, { code, timeout_ms: 50_000 }, bearer(key));
+  await expect.poll(() => server.app.call("listDatasets", {}), { timeout: 20_000 }).toHaveLength(1);
+  await revokeKey(server.app.store, id);
+  expect((await reply).error).toMatchObject({ code: "forbidden", message: expect.stringContaining("revoked") });
+});

@@ -101,15 +101,10 @@ export class HeldRun {
   async #beat(): Promise<void> {
     try {
       await this.#registered;
-      if (!(await this.#update({})) || !(await this.#keepsRights())) this.#options.cancel();
+      if (!(await this.#update({}))) this.#options.cancel();
     } catch (error) {
       this.#options.log.warn({ err: error, run: this.#options.id }, "a paused run could not reach the database");
     }
-  }
-
-  async #keepsRights(): Promise<boolean> {
-    const { store, caller } = this.#options;
-    return keepsRights(caller, await currentCaller(store, caller.id));
   }
 
   async #ask({ tool, effect, input }: ApprovalRequest, signal: AbortSignal): Promise<void> {
@@ -139,7 +134,7 @@ export class HeldRun {
       this.isWaiting = false;
     });
     signal.throwIfAborted();
-    if (!(await this.#keepsRights()))
+    if (!keepsRights(caller, await currentCaller(store, caller.id)))
       throw new ToolError("forbidden", "Whoever started this run was revoked, or now has other rights.");
     if (status === "approved_for_run") this.#approvedTools.add(tool);
     if (status === "denied")

@@ -1,10 +1,11 @@
 import { randomUUIDv7 } from "node:crypto";
-import type { ApprovalRequest, Caller, ErrorBody, Limits, Log } from "@spangate/core";
+import { type ApprovalRequest, type Caller, type ErrorBody, keepsRights, type Limits, type Log } from "@spangate/core";
 import type { CallRecord, RunOutcome } from "@spangate/sandbox";
 import type { Store } from "@spangate/store";
+import { currentCaller } from "../auth/callers.ts";
 import type { Approval } from "./approvals.ts";
 import type { Audit } from "./audit.ts";
-import { HeldRun } from "./held-run.ts";
+import { HEARTBEAT_MS, HeldRun } from "./held-run.ts";
 import { awaitHeldRun } from "./resume.ts";
 
 export interface EndedRun {
@@ -57,8 +58,21 @@ const SHUT_DOWN: ErrorBody = {
   hint: "Check which writes were made, then run it again.",
 };
 
+const REVOKED: ErrorBody = {
+  code: "forbidden",
+  message: "Whoever started this run was revoked, or now has other rights.",
+};
+
 export function createRuns(store: Store, audit: Audit, limits: Limits, log: Log): Runs {
   const live = new Map<AbortController, { readonly done: Promise<void>; isPaused(): boolean }>();
+
+  async function endIfRevoked(caller: Caller, controller: AbortController): Promise<void> {
+    try {
+      if (!keepsRights(caller, await currentCaller(store, caller.id))) controller.abort(REVOKED);
+    } catch (error) {
+      log.warn({ err: error }, "the rights of a running program's caller could not be checked");
+    }
+  }
 
   function start(order: RunOrder): Promise<RunState> {
     const id = randomUUIDv7();
@@ -68,6 +82,8 @@ export function createRuns(store: Store, audit: Audit, limits: Limits, log: Log)
     const cancel = (): void => controller.abort();
     if (order.signal.aborted) cancel();
     order.signal.addEventListener("abort", cancel);
+
+    const rightsCheck = setInterval(endIfRevoked, HEARTBEAT_MS, order.caller, controller);
 
     let held: HeldRun | undefined;
     let calls: readonly CallRecord[] = [];
@@ -93,8 +109,8 @@ export function createRuns(store: Store, audit: Audit, limits: Limits, log: Log)
       // Records wait in memory for a moment, but a program that reads them should find the last run there.
       if (/program_(runs|calls)/i.test(order.code)) await audit.flush();
       const worked = await order.work(controls);
-      const wasCut = !worked.ok && worked.error.code === "cancelled" && controller.signal.reason === SHUT_DOWN;
-      const outcome = wasCut ? { ...worked, error: SHUT_DOWN } : worked;
+      const cause = [SHUT_DOWN, REVOKED].find((reason) => reason === controller.signal.reason);
+      const outcome = cause && !worked.ok && worked.error.code === "cancelled" ? { ...worked, error: cause } : worked;
       await audit.record({ id, startedAt, caller: order.caller, via: order.via, code: order.code, outcome });
       await held?.end(outcome);
       reply.resolve({ state: "ended", id, outcome });
@@ -107,6 +123,7 @@ export function createRuns(store: Store, audit: Audit, limits: Limits, log: Log)
       })
       .finally(() => {
         order.signal.removeEventListener("abort", cancel);
+        clearInterval(rightsCheck);
         live.delete(controller);
       });
     live.set(controller, { done, isPaused: () => held?.isWaiting ?? false });
