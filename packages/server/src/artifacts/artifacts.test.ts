@@ -67,7 +67,8 @@ describe.each(backends)("artifacts on %s", (backend) => {
   test("an expired artifact is not listed or served, and is then removed", async () => {
     await using server = await startTestServer({ backend });
     const { app } = server;
-    const kept = await app.call("uploadArtifact", { content: "kept", expires_at: null });
+    const kept = await app.call("uploadArtifact", { content: "kept" });
+    expect(kept.expires_at).toBeNull();
     const { id, url, run_id } = await app.call("uploadArtifact", {
       content: "old",
       expires_at: "2100-01-01T02:00:00+02:00",

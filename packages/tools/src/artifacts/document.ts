@@ -4,8 +4,6 @@ import { z } from "zod";
 import { bytesOf, contentFields } from "../records/content.ts";
 import { storedName } from "../records/storable.ts";
 
-const DEFAULT_LIFE_MS = 90 * 24 * 3_600_000;
-
 const contentTypes = new Map([
   ["html", "text/html"],
   ["markdown", "text/markdown"],
@@ -33,7 +31,7 @@ export const documentFields = {
     .datetime({ offset: true })
     .refine((text) => Date.parse(text) > Date.now(), "It has passed")
     .nullish()
-    .describe("Default: in 90 days. Null: never"),
+    .describe("When it is deleted. Default: never"),
 };
 
 export interface Document {
@@ -43,8 +41,6 @@ export interface Document {
   readonly title: string | undefined;
   readonly expires_at: Time | null;
 }
-
-export const defaultExpiry = (): Time => time(new Date(Date.now() + DEFAULT_LIFE_MS));
 
 export function toDocument(given: z.output<z.ZodObject<typeof documentFields>>, { fileBytes }: Limits): Document {
   const content = bytesOf(given);
@@ -61,6 +57,6 @@ export function toDocument(given: z.output<z.ZodObject<typeof documentFields>>, 
     artifact_type,
     content_type: contentTypes.get(artifact_type) ?? contentTypes.get(seen) ?? "application/octet-stream",
     title,
-    expires_at: expires_at === undefined ? defaultExpiry() : expires_at === null ? null : time(expires_at),
+    expires_at: expires_at ? time(expires_at) : null,
   };
 }

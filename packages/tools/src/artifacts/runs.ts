@@ -4,7 +4,7 @@ import { json, type Time, time } from "@spangate/store";
 import { z } from "zod";
 import { storedText } from "../records/storable.ts";
 import type { AgentServices } from "./context.ts";
-import { type Document, defaultExpiry, documentFields, toDocument } from "./document.ts";
+import { type Document, documentFields, toDocument } from "./document.ts";
 import { insertArtifact, removeExpired } from "./records.ts";
 
 /** Fixed when the agent is invoked, so that a later version cannot change the run. */
@@ -17,15 +17,16 @@ export interface AgentPlan {
 }
 
 const MOST_ERRORS = 100;
+const LEAST_RUN_LIFE_MS = 90 * 24 * 3_600_000;
 
 const agentValue = z.object({
   ...documentFields,
   errors: z.array(storedText.max(2000)).max(MOST_ERRORS).default([]),
 });
 
-/** A run is kept as long as its artifact, and at least for the default time. */
+/** A run is kept as long as its artifact, and at least for `LEAST_RUN_LIFE_MS`. */
 export function runExpiry(document?: Document): Time | null {
-  const least = defaultExpiry();
+  const least = time(new Date(Date.now() + LEAST_RUN_LIFE_MS));
   if (!document) return least;
   return document.expires_at && (document.expires_at.iso > least.iso ? document.expires_at : least);
 }
