@@ -29,7 +29,7 @@ export type GuestEvent =
   /** `text` is the JSON of the `CallError` of call `id`. */
   | "error"
   | "timer"
-  /** `text` is the JSON of a `Rejection`. */
+  /** `text` is the JSON of a `Rejection` of a promise that the guest was not watching. */
   | "unhandled"
   /** Sent when the microtasks have run. The answer is `AGAIN`, or the milliseconds until the next timer. */
   | "poll";

@@ -1,24 +1,23 @@
 import type { CallError, Host } from "./bridge.ts";
 import { type Change, encode, LABEL, parse } from "./encode.ts";
 import { CodedError } from "./failure.ts";
+import type { Rejections } from "./rejections.ts";
 
 export interface Calls {
   call(tool: string, args: unknown[]): Promise<unknown>;
   resolve(id: number, json: string): void;
   reject(id: number, json: string): void;
   pending(): number;
-  /** The error of a failed call, found by its stack. */
-  errorWith(stack: string): CodedError | undefined;
+  lastError(): CodedError | undefined;
 }
 
 interface PendingCall extends PromiseWithResolvers<unknown> {
   site: Error;
 }
 
-export function createCalls(host: Host): Calls {
+export function createCalls(host: Host, rejections: Rejections): Calls {
   const pending = new Map<number, PendingCall>();
-  // isolated-vm forgets an unhandled rejection whose promise is collected, so failed calls are kept.
-  const failed: { readonly error: CodedError; readonly promise: Promise<unknown> }[] = [];
+  let lastError: CodedError | undefined;
   let lastId = 0;
 
   function take(id: number): PendingCall {
@@ -27,25 +26,21 @@ export function createCalls(host: Host): Calls {
     return call;
   }
 
-  function fail(call: PromiseWithResolvers<unknown>, error: unknown): void {
-    if (error instanceof CodedError) failed.push({ error, promise: call.promise });
-    call.reject(error);
-  }
-
   return {
-    call(tool, args) {
-      const call = Promise.withResolvers<unknown>() as PendingCall;
+    call(tool, given) {
+      const args = isFromMap(given) ? [given[0]] : given;
+      const call = rejections.withResolvers<unknown>() as PendingCall;
       call.site = new Error();
       try {
         const changed = (change: Change, path: () => string): void => {
           if (!change.faithful) throw new CodedError(refusalOf(tool, change.what, path()), call.site);
         };
         let json = "";
-        for (const arg of args) json += `,${arg === undefined ? "null" : encode(arg, { changed, drains: true })}`;
+        for (const arg of args) json += `,${arg === undefined ? "null" : encode(arg, { changed, drain: Array.from })}`;
         host("call", ++lastId, tool, `[${json.slice(1)}]`);
         pending.set(lastId, call);
       } catch (error) {
-        fail(call, error);
+        call.reject(error);
       }
       return call.promise;
     },
@@ -54,11 +49,17 @@ export function createCalls(host: Host): Calls {
     },
     reject(id, json) {
       const call = take(id);
-      fail(call, new CodedError(parse(json) as CallError, call.site));
+      lastError = new CodedError(parse(json) as CallError, call.site);
+      call.reject(lastError);
     },
     pending: () => pending.size,
-    errorWith: (stack) => failed.findLast(({ error }) => error.stack === stack)?.error,
+    lastError: () => lastError,
   };
+}
+
+/** `inputs.map(tool)` passes an index and the array too. */
+function isFromMap(args: unknown[]): boolean {
+  return args.length === 3 && typeof args[1] === "number" && Array.isArray(args[2]) && args[2][args[1]] === args[0];
 }
 
 function refusalOf(tool: string, what: string, path: string): CallError {

@@ -19,8 +19,8 @@ export interface Encoding {
   changed(change: Change, path: () => string): void;
   /** Gives a promise's value. Without it a promise is a change like any other. */
   settle?(promise: Promise<unknown>): unknown;
-  /** Whether an iterator may be used up. */
-  readonly drains?: boolean;
+  /** Gives the items of an iterator, which uses it up. Without it an iterator is a change like any other. */
+  drain?(iterator: Iterable<unknown>): unknown[];
 }
 
 /** The value as JSON text, with nothing lost unless `encoding.changed` has heard of it. */
@@ -87,11 +87,16 @@ export function encode(root: unknown, encoding: Encoding): string {
     }
     const kind = objectPrototype.toString.call(value).slice(8, -1);
     if (value instanceof ArrayBuffer) return change("an ArrayBuffer", "its bytes", [...new Uint8Array(value)]);
-    if (isIterable(value) && (!(value instanceof Iterator) || encoding.drains)) {
-      const what = value instanceof Iterator ? "an iterator" : `an iterable ${kind}`;
-      return change(what, "an array", convertArray([...value]), true);
+    if (isIterable(value)) {
+      const isIterator = value instanceof Iterator;
+      const items = isIterator ? encoding.drain?.(value) : [...value];
+      if (items)
+        return change(isIterator ? "an iterator" : `an iterable ${kind}`, "an array", convertArray(items), true);
     }
-    if (kind !== "Object" && keys(value).length === 0) return change(`a ${kind}`, "its kind alone", `[${kind}]`);
+    if (keys(value).length === 0) {
+      const name = (kind === "Object" && getPrototypeOf(value).constructor?.name) || kind;
+      return change(`${/^[AEIOU]/.test(name) ? "an" : "a"} ${name}`, "its kind alone", `[${name}]`);
+    }
     return convertObject({ ...value });
   }
 

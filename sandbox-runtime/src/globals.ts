@@ -21,8 +21,10 @@ export function installGlobals(host: Host, calls: Calls, timers: () => Timers): 
     if (name === "input") return () => parseInput(host("input"));
     if (name === "callTool") {
       return () =>
-        (tool: unknown, ...args: unknown[]) =>
-          calls.call(String(tool), args);
+        (tool: unknown, ...args: unknown[]) => {
+          if (typeof tool === "string") return calls.call(tool, args);
+          throw new TypeError('callTool takes a name and then the arguments: callTool("listPrompts", { limit: 5 }).');
+        };
     }
     if (host("isTool", name)) return () => ({ [name]: (...args: unknown[]) => calls.call(name, args) })[name];
     if (timerGlobalNames.some((known) => known === name)) return () => (timers().globals as Globals)[name];

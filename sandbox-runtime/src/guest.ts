@@ -3,18 +3,20 @@ import { createCalls } from "./calls.ts";
 import { parse, stringify } from "./encode.ts";
 import { failureOf, lineOf, runtime } from "./failure.ts";
 import { evaluate, installGlobals } from "./globals.ts";
-import { createKeeper, type Keeper } from "./keeper.ts";
-import { type Rejections, watchRejections } from "./rejections.ts";
+import { createRejections, type Rejections } from "./rejections.ts";
 import { createTimers, type Timers } from "./timers.ts";
 import { sendValue } from "./value.ts";
 
+const UNHANDLED = "Nothing awaited or caught this promise. Await every call, and use for…of, not forEach(async …).";
+const TOO_EARLY =
+  "The program returned while an async function that nothing awaited was still running, so the value may lack its work. Use for…of or Promise.all, not forEach(async …).";
+
 /** Readies a fresh context for one program, and gives the function through which the worker drives it. */
 export function install(host: Host): Guest {
-  const calls = createCalls(host);
-  const keeper = createKeeper();
+  const rejections = createRejections();
+  const calls = createCalls(host, rejections);
   const settled = new Map<unknown, unknown>();
   let timers: Timers | undefined;
-  let rejections: Rejections | undefined;
   let returned: { readonly value: unknown } | undefined;
 
   installGlobals(host, calls, () => {
@@ -22,20 +24,28 @@ export function install(host: Host): Guest {
     return timers;
   });
 
+  Promise.withResolvers = rejections.withResolvers;
   const { race } = Promise;
   Promise.race = function (this: PromiseConstructor, contenders: Iterable<unknown>) {
-    const winner = race.call(this, contenders as unknown[]);
-    return timers ? winner.finally(timers.beginRace()) : winner;
+    if (!timers) return race.call(this, contenders as unknown[]);
+    const all = [...contenders];
+    return race.call(this, all).finally(timers.beginRace(all.length));
   };
 
-  const report = (failure: Failure): void => host("failure", stringify(failure));
+  function report(failure: Failure, advice?: string): void {
+    // A program that wraps a call's error in one of its own keeps the message and drops the hint.
+    const wrapped = calls.lastError();
+    const hint = failure.hint ?? (wrapped && failure.message.includes(wrapped.message) ? wrapped.hint : undefined);
+    host("failure", stringify({ ...failure, hint: advice && hint ? `${advice} ${hint}` : (advice ?? hint) }));
+  }
+
   const fail = (thrown: unknown): void => report(failureOf(thrown));
 
   async function main(source: string): Promise<void> {
     try {
-      returned = {
-        value: await (evaluate(`${source}\n//# sourceURL=${PROGRAM_FILE}`) as (keeper: Keeper) => unknown)(keeper),
-      };
+      const program = evaluate(`${source}\n//# sourceURL=${PROGRAM_FILE}`) as (rejections: Rejections) => unknown;
+      returned = { value: await program(rejections) };
+      if (returned.value !== undefined && rejections.hasLooseWork()) host("notice", TOO_EARLY);
     } catch (thrown) {
       fail(thrown);
     }
@@ -51,20 +61,16 @@ export function install(host: Host): Guest {
     }
   }
 
-  function reportUnhandled({ name, message, stack = "" }: Rejection): void {
-    const error = calls.errorWith(stack);
-    const failure = error ? failureOf(error) : runtime(name ? `${name}: ${message}` : message, lineOf(stack));
-    const advice = "Nothing awaited or caught this promise. Await every call, and use for…of, not forEach(async …).";
-    report({ ...failure, hint: failure.hint ? `${advice} ${failure.hint}` : advice });
+  function reportStray({ name, message, stack }: Rejection): void {
+    report(runtime(name ? `${name}: ${message}` : message, lineOf(stack)), UNHANDLED);
   }
 
   function poll(): number {
-    keeper.release();
     const wait = timers ? timers.msUntilNext() : Infinity;
     if (calls.pending() > 0 || (returned ? timers?.worthWaiting() : wait < Infinity)) return wait;
-    const unhandled = rejections?.first();
+    const unhandled = rejections.first();
     if (unhandled) {
-      reportUnhandled(unhandled);
+      report(failureOf(unhandled.reason), UNHANDLED);
     } else if (!returned) {
       report({
         code: "runtime",
@@ -86,11 +92,8 @@ export function install(host: Host): Guest {
       if (event === "result") calls.resolve(id, text);
       else if (event === "error") calls.reject(id, text);
       else if (event === "start") void main(text);
-      else if (event === "timer") keeper.value(timers?.fireNext());
-      else {
-        rejections ??= watchRejections();
-        rejections.report(parse(text));
-      }
+      else if (event === "timer") timers?.fireNext();
+      else reportStray(parse(text));
     } catch (thrown) {
       fail(thrown);
     }

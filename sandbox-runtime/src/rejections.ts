@@ -1,54 +1,63 @@
-import type { Rejection } from "./bridge.ts";
-
 export interface Rejections {
-  report(rejection: Rejection): void;
-  /** The first rejection that is still unhandled. */
-  first(): Rejection | undefined;
+  /** Follows a promise that has no handler yet, and gives it back. Any other value passes. */
+  watch<Value>(value: Value): Value;
+  /** Like `watch`, for the promise of an async function. */
+  watchWork<Value>(value: Value): Value;
+  /** `Promise.withResolvers`, with its promise watched. */
+  withResolvers<Value>(): PromiseWithResolvers<Value>;
+  /** The reason of the first rejection that is still unhandled. */
+  first(): { readonly reason: unknown } | undefined;
+  /** Whether an async function is still going that nothing awaits. */
+  hasLooseWork(): boolean;
 }
 
+const { getPrototypeOf, setPrototypeOf } = Reflect;
+const { prototype: promisePrototype } = Promise;
+const withResolvers = Promise.withResolvers.bind(Promise);
+const { then } = promisePrototype;
+
 /**
- * isolated-vm reports a rejection at the end of the task in which it happened, and never says that it was handled
- * later, as in `const b = second(); await first(); try { await b } catch {}`. Both `await` and `then` read a promise's
- * `constructor`, so from the first report on, a getter there sees which rejected promises the program comes back to.
+ * isolated-vm's own account of unhandled rejections loses those whose promise is collected, and never says that one was
+ * handled later, as in `const b = second(); await first(); try { await b } catch {}`. Both `await` and `then` read a
+ * promise's `constructor`, so a promise has a prototype with a getter there until the program first comes back to it.
  */
-export function watchRejections(): Rejections {
-  const reported: Rejection[] = [];
-  const seen = new WeakSet<object>();
-  const forgiven = new WeakSet<object>();
-
-  function forgive(reason: unknown): void {
-    const isObject = typeof reason === "object" && reason !== null;
-    if (isObject && forgiven.has(reason)) return;
-    const index = reported.findIndex((rejection) => describes(rejection, reason));
-    if (index < 0) return;
-    reported.splice(index, 1);
-    if (isObject) forgiven.add(reason);
-  }
-
-  const { then } = Promise.prototype;
-  Object.defineProperty(Promise.prototype, "constructor", {
-    configurable: true,
-    get(this: object) {
-      if (reported.length > 0 && this instanceof Promise && !seen.has(this)) {
-        seen.add(this);
-        // The handler of a promise that is rejected already runs before the microtask queued after it.
-        let already = true;
-        then.call(this, undefined, (reason) => already && forgive(reason));
-        const marker = Promise.resolve();
-        seen.add(marker);
-        then.call(marker, () => {
-          already = false;
-        });
-      }
-      return Promise;
+export function createRejections(): Rejections {
+  const unhandled = new Map<unknown, { readonly reason: unknown }>();
+  const looseWork = new Set<unknown>();
+  const ignored = Object.create(promisePrototype, {
+    constructor: {
+      get(this: object) {
+        setPrototypeOf(this, promisePrototype);
+        unhandled.delete(this);
+        looseWork.delete(this);
+        return promisePrototype.constructor;
+      },
     },
   });
 
-  return { report: (rejection) => void reported.push(rejection), first: () => reported[0] };
-}
+  function watch<Value>(value: Value, ended?: () => void): Value {
+    if (typeof value !== "object" || value === null || getPrototypeOf(value) !== promisePrototype) return value;
+    then.call(value, ended, (reason) => {
+      ended?.();
+      if (getPrototypeOf(value) === ignored) unhandled.set(value, { reason });
+    });
+    setPrototypeOf(value, ignored);
+    return value;
+  }
 
-function describes({ name, message, stack }: Rejection, reason: unknown): boolean {
-  if (typeof reason !== "object" || reason === null) return name === undefined && message === String(reason);
-  if (reason instanceof Error) return stack === reason.stack;
-  return name !== undefined && !stack;
+  return {
+    watch,
+    watchWork(value) {
+      watch(value, () => void looseWork.delete(value));
+      looseWork.add(value);
+      return value;
+    },
+    withResolvers<Value>() {
+      const made = withResolvers<Value>();
+      watch(made.promise);
+      return made;
+    },
+    first: () => unhandled.values().next().value,
+    hasLooseWork: () => looseWork.size > 0,
+  };
 }

@@ -3,6 +3,9 @@ import type { timerGlobalNames } from "./bridge.ts";
 /** A program that has returned waits for a timeout that is due this soon, and drops later ones. */
 const GRACE_MS = 1000;
 
+// Taken before the program runs, which may stop the clock to test something.
+const { now } = Date;
+
 interface Timer {
   readonly id: number;
   readonly due: number;
@@ -16,10 +19,9 @@ export interface Timers {
   readonly globals: Record<(typeof timerGlobalNames)[number], unknown>;
   /** Marks the start of a task: the timers that a race can claim are those set since. */
   beginTask(): void;
-  /** Claims those timers for a race, and gives the function that says when it is over. */
-  beginRace(): () => void;
-  /** Gives what the callback returned. */
-  fireNext(): unknown;
+  /** Claims the last of those timers, one for each contender that must lose, and gives the function that says when it is over. */
+  beginRace(contenders: number): () => void;
+  fireNext(): void;
   /** Infinity when there is no timer. */
   msUntilNext(): number;
   /** Whether a program that has returned should still wait. */
@@ -40,7 +42,7 @@ export function createTimers(): Timers {
       if (repeats) schedule(id, callback, ms, args, true);
       return callback(...args);
     };
-    const timer = { id, due: Date.now() + Math.max(Number(ms) || 0, 1), run, repeats, raceOver: false };
+    const timer = { id, due: now() + Math.max(Number(ms) || 0, 1), run, repeats, raceOver: false };
     queue.splice(queue.findLastIndex(({ due }) => due <= timer.due) + 1, 0, timer);
     live.set(id, timer);
     ofThisTask.push(timer);
@@ -66,22 +68,22 @@ export function createTimers(): Timers {
     beginTask() {
       ofThisTask = [];
     },
-    beginRace() {
-      const bounds = ofThisTask.splice(0);
+    beginRace(contenders) {
+      const bounds = ofThisTask.splice(Math.max(ofThisTask.length - contenders + 1, 0));
       return () => {
         for (const timer of bounds) timer.raceOver = true;
       };
     },
     fireNext() {
       const timer = next();
-      if (!timer || timer.due > Date.now()) return undefined;
+      if (!timer || timer.due > now()) return;
       queue.shift();
       live.delete(timer.id);
-      return timer.run();
+      timer.run();
     },
-    msUntilNext: () => Math.max((next()?.due ?? Infinity) - Date.now(), 0),
+    msUntilNext: () => Math.max((next()?.due ?? Infinity) - now(), 0),
     worthWaiting: () =>
-      live.values().some(({ due, repeats, raceOver }) => !repeats && !raceOver && due <= Date.now() + GRACE_MS),
+      live.values().some(({ due, repeats, raceOver }) => !repeats && !raceOver && due <= now() + GRACE_MS),
     abandoned: () => awaited().length,
   };
 }

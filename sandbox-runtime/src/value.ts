@@ -5,7 +5,8 @@ const MOST_PLACES = 3;
 
 /**
  * Sends the program's value with a notice for each kind of change. If the value holds promises that are not in
- * `settled`, as after `return ids.map(async …)`, nothing is sent and they are returned.
+ * `settled`, as after `return ids.map(async …)`, nothing is sent and they are returned. The items of
+ * an iterator go into `settled` too, since it gives them only once.
  */
 export function sendValue(host: Host, value: unknown, settled: Map<unknown, unknown>): Promise<unknown>[] {
   const unsettled: Promise<unknown>[] = [];
@@ -24,7 +25,12 @@ export function sendValue(host: Host, value: unknown, settled: Map<unknown, unkn
     return null;
   }
 
-  const json = value === undefined ? undefined : encode(value, { changed, settle, drains: true });
+  function drain(iterator: Iterable<unknown>): unknown[] {
+    if (!settled.has(iterator)) settled.set(iterator, [...iterator]);
+    return settled.get(iterator) as unknown[];
+  }
+
+  const json = value === undefined ? undefined : encode(value, { changed, settle, drain });
   if (unsettled.length > 0) return unsettled;
   changes.forEach(({ places, count }, kind) => {
     const more = count > MOST_PLACES ? ` and ${count - MOST_PLACES} more` : "";

@@ -1,5 +1,6 @@
 import type { ErrorBody } from "@spangate/core";
 
+export const MB = 1024 * 1024;
 export const MOST_LOG_LINES = 1000;
 export const MOST_LOG_CHARACTERS = 256 * 1024;
 

@@ -9,6 +9,7 @@ beforeEach(() => {
   Object.assign(app.waits, { most: 0, aborted: 0 });
 });
 
+const GARBAGE = "for (let i = 0; i < 1e6; i++) globalThis.junk = [i]; return 1";
 const outcomes = ({ calls }) => calls.map((call) => call.outcome);
 
 describe("calling tools", () => {
@@ -93,13 +94,21 @@ describe("no false success", () => {
     ["echo({ a: NaN }); return 1", "invalid_input"],
     ["Promise.reject(new Error('x')); return 1", "runtime"],
     ["Promise.reject('x'); return 1", "runtime"],
-    ["[1].forEach(async (n) => n.a.b); for (let i = 0; i < 3e6; i++) globalThis.a = [i]; return 1", "runtime"],
+    [`[1].forEach(async (n) => n.a.b); ${GARBAGE}`, "runtime"],
     ["Promise.reject({ a: 1 }); return 1", "runtime"],
     [
       "const [a, b] = [0, 1].map(() => mcp.up.fails({})); await sleep(30); await a.catch(() => {}); return 1",
       "upstream",
     ],
-    ["(async () => { throw new Error('x') })(); for (let i = 0; i < 3e6; i++) globalThis.a = [i]; return 1", "runtime"],
+    [`async function f() { null.x } true && f(); ${GARBAGE}`, "runtime"],
+    [`const p = echo(1); (async () => { await p; null.x })(); await p; ${GARBAGE}`, "runtime"],
+    [`(() => { const jobs = [1].map(async (n) => n.a.b) })(); ${GARBAGE}`, "runtime"],
+    [`(() => new (class { async run() { null.x } })().run())(); ${GARBAGE}`, "runtime"],
+    [`(() => Promise.resolve().then(() => null.x))(); await null; ${GARBAGE}`, "runtime"],
+    [`(() => Promise.withResolvers().reject(1))(); ${GARBAGE}`, "runtime"],
+    ["const a = Promise.reject(1), b = Promise.reject(2); await sleep(1); await a.catch(() => {})", "runtime"],
+    ["Promise.resolve(mcp.up.fails({})); return 1", "upstream"],
+    ["(async function* () { null.x })().next(); return 1", "runtime"],
   ])("%s fails", async (program, code) => {
     const error = await app.error(program);
     expect(error).toMatchObject({ code, hint: expect.stringContaining("Nothing awaited") });
@@ -121,6 +130,14 @@ describe("no false success", () => {
   test("calls that nothing awaits are finished", async () => {
     await app.value("[1,2].forEach(async id => { await wait({ ms: 5 }); await mcp.up.write({id}) })");
     expect(app.written.toSorted()).toEqual([1, 2]);
+  });
+
+  test("a value that was taken before unawaited work ended has a notice", async () => {
+    const add = "let n = 0; const add = async (by) => { n += await echo(by) };";
+    expect((await app.run(`${add} [1].forEach(add); return n`)).notices).toEqual([
+      expect.stringContaining("still running"),
+    ]);
+    expect(await app.run(`${add} await add(1); return n`)).toMatchObject({ json: "1", notices: [] });
   });
 
   test("a promise that cannot settle is an error, not a wait", async () => {
@@ -167,6 +184,7 @@ describe("the account of writes", () => {
     await vi.waitFor(() => expect(app.waits.now).toBe(1), 20_000);
     cancel.abort();
     expect((await running).code).toBe("cancelled");
+    expect(await app.run("1")).toMatchObject({ json: "1", logs: [], notices: [] });
     await vi.waitFor(() => expect(app.waits.aborted).toBe(1));
     expect(await app.run("await echo(1)", { signal: cancel.signal })).toMatchObject({ ok: false, calls: [] });
   });

@@ -10,11 +10,11 @@ import {
   toJsonText,
 } from "@spangate/core";
 import { inputOf, isClosedTo, signatureHint } from "./arguments.ts";
+import { MB } from "./bounds.ts";
 import type { FrameKind } from "./frames.ts";
 import type { OpenRecord, ProgramContext, ProgramTool, RunState } from "./run-state.ts";
 
 const RECORDED_INPUT_CHARACTERS = 1000;
-const MB = 1024 * 1024;
 /** A call that fails so may have taken effect first. */
 const IN_DOUBT: readonly ErrorCode[] = ["timeout", "cancelled", "unavailable", "internal"];
 

@@ -63,6 +63,13 @@ describe("the forms that a model writes", () => {
     "return ({require: (n) => n}).require(2)",
     "return \"import x from 'y'\".length - 15",
     "return (async()=>2)()",
+    "return 2\n```",
+    "typescript\nreturn 2",
+    "```ts\n1 + 1\n```\nIt gives:\n```\n[3]\n```",
+    "async function main() { return 2 }\nvoid main();",
+    "Date.now = () => 0; await sleep(2); return 2",
+    "return (await Promise.all([2].map(echo)))[0]",
+    "const two = async () => 2; return nested({ code: two.toString() })",
   ])("%j gives 2", async (code) => {
     expect(await app.value(code)).toBe(2);
   });
@@ -138,8 +145,22 @@ describe("errors name the line as sent and the fix", () => {
     ["const total = 1; return totl", /Did you mean total/],
     ["up.search({})", /mcp\.up\./],
     ["Object.keys(mcp.up)", /searchTools/],
+    ["mcp.echo({})", /no mcp before/],
+    ["const echo = await echo(1)", /hides the tool/],
+    ["db.query('SELECT 1')", /executeSql/],
+    ["-- count\nSELECT 1", /executeSql/],
+    ["function f() { const r = await echo(1) }", /async functions/],
+    ["const r: number[] = [1].map((x: number) => await echo(x))", /async functions/],
+    ["echo('SELECT 1\nFROM t')", /backticks/],
+    ["echo('WHERE kind = 'LLM'')", /backticks/],
+    ["const a = 1;\\nreturn a", /escaped twice/],
+    ["try { await mcp.up.fails({}) } catch (e) { throw new Error('Failed: ' + e.message) }", /Ask nicely/],
   ])("%j says what to do instead", async (code, hint) => {
     expect(await app.error(code)).toMatchObject({ line: expect.any(Number), hint: expect.stringMatching(hint) });
+  });
+
+  test("a syntax error quotes where in its line the parser stopped", async () => {
+    expect((await app.error("const a: number = 1; echo(a b); return 1")).message).toContain("at: b); return 1");
   });
 
   test("a variable of an earlier run is gone, and the error says why", async () => {

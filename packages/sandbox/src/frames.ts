@@ -7,6 +7,8 @@ const kinds = [
   "result",
   "error",
   "timer",
+  /** Drops a program that is waiting. It has no answer. */
+  "stop",
   // To the server.
   "ready",
   "call",
@@ -40,8 +42,11 @@ export function encodeFrame(kind: FrameKind, id: number, text: string): Buffer {
   return frame;
 }
 
-/** Gives a function that takes bytes as they arrive. It copies what it keeps, so the caller may reuse its buffer. */
-export function frameDecoder(onFrame: (frame: Frame) => void): (chunk: Buffer) => void {
+/**
+ * Gives a function that takes bytes as they arrive. It copies what it keeps, so the caller may reuse its buffer. It
+ * throws at the header of a frame whose text is longer than `mostBytes`.
+ */
+export function frameDecoder(onFrame: (frame: Frame) => void, mostBytes = Infinity): (chunk: Buffer) => void {
   let held: Buffer[] = [];
   let heldBytes = 0;
   let neededBytes = 0;
@@ -56,8 +61,10 @@ export function frameDecoder(onFrame: (frame: Frame) => void): (chunk: Buffer) =
     for (;;) {
       const left = bytes.length - start;
       neededBytes = HEADER_BYTES + (left < HEADER_BYTES ? 0 : bytes.readUInt32LE(start));
+      if (neededBytes > HEADER_BYTES + mostBytes) throw new RangeError(OUT_OF_MEMORY);
       if (left < neededBytes) break;
-      const kind = kinds[bytes.readUInt8(start + 8)] as FrameKind;
+      const kind = kinds[bytes.readUInt8(start + 8)];
+      if (!kind) throw new TypeError("A frame is of no known kind.");
       const text = bytes.toString("utf8", start + HEADER_BYTES, start + neededBytes);
       onFrame({ kind, id: bytes.readUInt32LE(start + 4), text });
       start += neededBytes;

@@ -20,6 +20,9 @@ const ABSENT: readonly (readonly [names: RegExp, hint: string])[] = [
     /^(tools|codemode|spangate|api|client|functions)$/,
     "Tools are globals: call executeSql(…) or mcp.server.tool(…) directly.",
   ],
+  [/^(db|sql|query)$/, "Query with the global executeSql(sql, params)."],
+  [/^(_|lodash|dayjs|moment|d3|z)$/, "No library is loaded. Use the language's own functions, or do the work in SQL."],
+  [/^(AbortController|AbortSignal)$/, "A call cannot be aborted. Bound a wait with Promise.race([call, sleep(ms)])."],
   [/^(run_program|runProgram)$/, "This code is the program already. Call the tools directly."],
 ];
 
@@ -36,10 +39,18 @@ function unknownNameHint(name: string, code: string, tools: readonly ProgramTool
   return `${near}Variables do not carry over between runs: return a value and write it into the next program, or compute it again. Tools are found with searchTools({query}).`;
 }
 
-/** Adds the text of the error's line, and the fix for a name that does not exist. */
+function nameHint(message: string, code: string, tools: readonly ProgramTool[]): string | undefined {
+  const unknown = /^ReferenceError: (\S+) is not defined$/.exec(message)?.[1];
+  if (unknown) return unknownNameHint(unknown, code, tools);
+  const early = /^ReferenceError: Cannot access '(\S+)' before/.exec(message)?.[1];
+  if (tools.some(({ name }) => name === early)) return `The variable hides the tool ${early}. Give it another name.`;
+  if (!/^TypeError: mcp\.\w+ is not a function$/.test(message)) return undefined;
+  return "Built-in tools are globals, with no mcp before them. An upstream tool is mcp.server.tool(args).";
+}
+
+/** Adds the text of the error's line, and the fix for a name that is misused or does not exist. */
 export function explain(error: ProgramError, code: string, tools: readonly ProgramTool[]): ProgramError {
-  const name = error.code === "runtime" && /^ReferenceError: (\S+) is not defined$/.exec(error.message)?.[1];
-  const hint = name ? unknownNameHint(name, code, tools) : error.hint;
+  const hint = (error.code === "runtime" && nameHint(error.message, code, tools)) || error.hint;
   if (error.line === undefined) return { ...error, hint };
   const lines = code.trimEnd().split(/\r\n?|\n/);
   // JavaScript also ends a line at U+2028 and U+2029, which editors do not.

@@ -52,7 +52,7 @@ export async function executeProgram(services: Services, run: RunState, program:
   }
   let calls: ProgramCalls | undefined;
   let checked: Promise<void> | undefined;
-  const subject = { code, catalog, context };
+  const subject = { code, catalog, context, calls: run.calls };
 
   function offTheClock<Value>(work: Promise<Value>): Promise<Value> {
     run.clock.excuse(1);
@@ -89,7 +89,13 @@ export async function executeProgram(services: Services, run: RunState, program:
   services.workers.release(worker);
 
   await calls?.close();
-  if (result.ok) return result;
+  if (result.ok) {
+    const gaveNothing = result.json === undefined && run.logs.length === 0 && program.depth === 0;
+    const onlyRead = calls && run.calls.every(({ effect }) => effect === "read");
+    const cause = gaveNothing && onlyRead && (await offTheClock(services.checker.whyNoValue(subject)));
+    if (cause) run.notices.push(cause);
+    return result;
+  }
   const improved = stopper.cause ? result.error : await offTheClock(services.checker.improve(result.error, subject));
   return { ok: false, error: explain(improved, code, context.caller.projects ? catalog.builtIn : catalog.list()) };
 }

@@ -5,7 +5,7 @@ import { asToolError, explain } from "./hints.ts";
 import { createSlots, type Slot } from "./pool/slots.ts";
 import { closedError, createWorkers } from "./pool/workers.ts";
 import { executeCall, executeProgram, type Services, sizeError } from "./program.ts";
-import type { CallRequest, RunOutcome, RunRequest } from "./run.ts";
+import type { CallRecord, CallRequest, RunOutcome, RunRequest } from "./run.ts";
 import { createStopper, type RunState, type Stopper } from "./run-state.ts";
 import type { Result } from "./session.ts";
 
@@ -39,7 +39,7 @@ type Output = Pick<RunState, "logs" | "notices" | "calls">;
 
 const LOAN_MS = 500;
 const RECALLED: ErrorBody = { code: "unavailable", message: "The run gave back a place that it was lent." };
-const NO_VALUE = "The program returned no value and logged nothing. End it with `return value`.";
+const NO_VALUE = "The program returned no value (or undefined) and logged nothing. End it with `return value`.";
 const CANCELLED: ErrorBody = { code: "cancelled", message: "The run was cancelled." };
 
 /** Starts no process before `warm` or `run`. While no program runs, the sandbox does not keep the process alive. */
@@ -72,8 +72,11 @@ export function createSandbox({ limits, log }: { readonly limits: Limits; readon
     function onStart(): void {
       clock.excuse(-1);
       if (!slot.isOverShare()) return;
-      // A lent place lets a short program pass its own caller's runaways. One that has called nothing can start again unnoticed.
-      loan = setTimeout(() => output.calls.length === 0 && slot.isOverShare() && stopper.stop(RECALLED), LOAN_MS);
+      // A lent place lets a short program pass its own caller's runaways. One that has only read can start again.
+      loan = setInterval(
+        () => slot.isOverShare() && output.calls.every(isEndedRead) && stopper.stop(RECALLED),
+        LOAN_MS,
+      );
     }
 
     signal.addEventListener("abort", cancel);
@@ -88,7 +91,7 @@ export function createSandbox({ limits, log }: { readonly limits: Limits; readon
     } finally {
       going.delete(stopper);
       signal.removeEventListener("abort", cancel);
-      clearTimeout(loan);
+      clearInterval(loan);
       clock.end();
       slot.free();
     }
@@ -129,6 +132,10 @@ export function createSandbox({ limits, log }: { readonly limits: Limits; readon
       await Promise.all([services.workers.close(), services.checker.close()]);
     },
   };
+}
+
+function isEndedRead({ effect = "read", outcome, errorCode }: CallRecord): boolean {
+  return effect === "read" && (outcome === "done" || errorCode !== undefined);
 }
 
 function pausing(approve: NonNullable<Call["approve"]>, slot: Slot, clock: Clock): Call["approve"] {

@@ -8,6 +8,7 @@ import type { ProgramError } from "./run.ts";
 import type { RunState, Stopper } from "./run-state.ts";
 
 const MOST_NOTICES = 50;
+const MOST_NOTICE_CHARACTERS = 1000;
 /** A longer delay overflows `setTimeout`, which then fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -90,8 +91,8 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
     else if (kind === "value") end(text === "" ? { ok: true } : { ok: true, json: text });
     else if (kind === "failure") end({ ok: false, error: parseFailure(text, context.limits.programHeapMb) });
     else if (kind === "log") log(text);
-    else if (kind === "notice") notice(text);
-    else if (id === sent) {
+    else if (kind === "notice") notice(text.slice(0, MOST_NOTICE_CHARACTERS));
+    else if (kind === "wait" && id === sent) {
       // The worker waits, and has read all that was sent.
       setWorking(false);
       if (text === "0") send("timer", 0, "");
@@ -105,7 +106,9 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
   }
 
   const forget = stopper.onStop((error) => {
-    worker.kill();
+    // A worker that only waits can be told, which saves starting another.
+    if (working) worker.kill();
+    else worker.send("stop", 0, "");
     end({ ok: false, error });
   });
   worker.listener = { frame, died };

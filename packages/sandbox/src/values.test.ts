@@ -22,6 +22,9 @@ describe("values", () => {
     ["new Uint8Array([1, 2])", [1, 2], "Uint8Array"],
     ["new Uint8Array([1]).buffer", [1], "ArrayBuffer"],
     ["new Map([[1, 2]]).keys()", [1], "iterator"],
+    ["[1, 2].values().map(async (n) => n)", [1, 2], "iterator"],
+    ["[new Set([1]).values(), Promise.resolve(2)]", [[1], 2], "iterator"],
+    ["new (class Totals { #n = 1 })()", "[Totals]", "a Totals"],
     ["new WeakMap()", "[WeakMap]", "WeakMap"],
     ["Object.assign([], { total: 3 })", { total: 3 }, "named properties"],
     ["{ [Symbol('s')]: 1, a: 2 }", { a: 2 }, "symbol"],
@@ -140,6 +143,8 @@ describe("globals", () => {
     expect((await app.run("setTimeout(() => {}, 1e10); return 1")).notices.join()).toContain("a timer pending");
     const race = "return Promise.race([echo(1), sleep(900).then(() => console.log('lost'))])";
     expect(await app.run(race)).toMatchObject({ json: "1", notices: [], logs: [] });
+    const beside = "setTimeout(() => console.log('kept'), 200); await Promise.race([echo(1), sleep(900)])";
+    expect(await app.run(beside)).toMatchObject({ logs: ["kept"] });
   });
 
   test("nothing of the host is reachable", async () => {

@@ -1,8 +1,8 @@
-import { type Call, type Catalog, didYouMean, refusal, ToolError } from "@spangate/core";
+import { type Call, type Catalog, didYouMean, type JsonSchema, refusal, ToolError } from "@spangate/core";
 import { inputOf, isClosedTo, signatureHint } from "../arguments.ts";
 import type { ProgramError } from "../run.ts";
 import type { ProgramContext, ProgramTool } from "../run-state.ts";
-import type { Arguments } from "./finding.ts";
+import type { Arguments, KeyPath } from "./finding.ts";
 
 /**
  * The error that a call with these arguments is sure to give. The tool's own validator has the last word, since it
@@ -39,10 +39,24 @@ function refusalOf(tool: ProgramTool, input: () => unknown): ToolError | undefin
   }
 }
 
+function innerKeyProblem(tool: ProgramTool, path: KeyPath): string | undefined {
+  const [way, key] = [path.slice(0, -1), path.at(-1) as string];
+  const { properties = {}, additionalProperties } =
+    way.reduce<JsonSchema | undefined>(
+      (schema, step) => (step === 0 ? schema?.items : schema?.properties?.[step]) as JsonSchema | undefined,
+      tool.inputSchema,
+    ) ?? {};
+  if (additionalProperties !== false || Object.hasOwn(properties, key)) return undefined;
+  const probe = path.reduceRight<unknown>((inner, step) => (step === 0 ? [inner] : { [step]: inner }), "");
+  if (!refusalOf(tool, () => probe)?.message.includes(`"${key}"`)) return undefined;
+  const place = way.map((step) => (step === 0 ? "[]" : `.${step}`)).join("");
+  return `${place.slice(1)} has no key "${key}". ${didYouMean(key, Object.keys(properties))}`.trim();
+}
+
 /** With some values unknown the validator refuses much, so each fault must show in the schema and in its refusal. */
 function keyFault(
   tool: ProgramTool,
-  { keys, values, mayHaveMore }: Arguments & { known: "keys" },
+  { keys, values, mayHaveMore, innerKeys }: Arguments & { known: "keys" },
 ): ToolError | undefined {
   const { properties = {}, required = [], additionalProperties } = tool.inputSchema;
   const parameters = Object.keys(properties);
@@ -54,6 +68,7 @@ function keyFault(
     ...keys
       .filter((key) => additionalProperties === false && !parameters.includes(key) && refuses(key, { [key]: "" }))
       .map((key) => `It has no parameter "${key}". ${didYouMean(key, parameters)}`.trim()),
+    ...innerKeys.flatMap((path) => innerKeyProblem(tool, path) ?? []),
     ...required
       .filter((key) => allKeysKnown && !keys.includes(key) && refusalOf(tool, () => ({})))
       .map((key) => `${key} is missing.`),

@@ -29,6 +29,18 @@ describe("before the first write", () => {
       /id cannot be this string/,
     ],
     ["const result = listRows(1); result.rows.map(String)", "runtime", /Put await/],
+    ["if (Date.now()) await saves({ id: 2 })", "runtime", /Did you mean save/],
+    ["try { await echo(1); await saves({ id: 2 }) } catch {}", "runtime", /Did you mean save/],
+    ["if (Date.now()) await save({ idd: 2 })", "invalid_input", /"idd"/],
+    ["try { await save({ idd: 2 }) } catch (e) { console.log(e); throw e }", "invalid_input", /"idd"/],
+    ["const args = { idd: 2 }; await save(args)", "invalid_input", /"idd"/],
+    ["await saveAll({ items: [1].map((n) => ({ idd: n })) })", "invalid_input", /items\[\] has no key "idd"/],
+    ["const result = await listRows(1); result.map(String)", "runtime", /'map' does not exist.*rows/],
+    ["for (const row of await listRows(1)) row", "runtime", /rows.*not iterable/],
+    ["const [a] = Promise.all([echo(1)])", "runtime", /Put await/],
+    ["const { rows } = listRows(1)", "runtime", /Put await/],
+    ["const total = 0; total += 1", "runtime", /with let/],
+    ["const seen = new Set(); seen.push(1)", "runtime", /'push'/],
     ["const é = '😀'; [é].includs(1)", "runtime", /Did you mean 'includes'/],
   ])("%s stops the program", async (rest, code, text) => {
     const outcome = await app.run(WRITE + rest);
@@ -53,6 +65,15 @@ describe("before the first write", () => {
     "const fail = ['conflict'][0]; await save({ id: 2, fail }).catch(() => {})",
     "const more = { id: 2 }; await save({ ms: 1, ...more })",
     "total = 0; for (n of [1]) total += n; [a, b] = [1, 2]; a + b",
+    "let v = ''; v = await echo(2); v.toFixed(1)",
+    "let id = ''; id = await echo(2); await save({ id })",
+    "const list = ['a']; list.push(await echo(1)); list[1].toFixed(1)",
+    "const list = [1]; Object.assign(list, { top: () => 2 }); list.top()",
+    "const args = { id: 2, extra: 1 }; delete args.extra; await save(args)",
+    "const args = { ms: 1 }; args.id = 2; await save(args)",
+    "if (false) await save({ idd: 2 })",
+    "if (Math.random() > 1) await mcp.up.absent({})",
+    "try { await saves({ id: 2 }) } catch {}",
     "globalThis.made = 1; made",
     "{ function hoisted() {} } hoisted()",
     "typeof process === 'undefined' || process.env",
@@ -92,6 +113,15 @@ test.each([
   ["const result = await listRows(1);\nreturn result.map((row) => row.id)", /'map' does not exist on type '\{ rows/],
 ])("after a failure, the types explain %j", async (code, hint) => {
   expect((await app.error(code)).hint).toMatch(hint);
+});
+
+test("a failure that the types cannot explain shows what the last call gives", async () => {
+  expect((await app.error("const result = await listRows(1); return result[0].id")).hint).toMatch(/rows: \{id/);
+});
+
+test("a program that gave undefined by mistake is told why", async () => {
+  const { notices } = await app.run("const result = await listRows(1); return result.data");
+  expect(notices[0]).toMatch(/'data' does not exist.*rows/);
 });
 
 test("syntax can be checked without running anything", async () => {

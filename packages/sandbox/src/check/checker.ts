@@ -1,6 +1,7 @@
-import { type Call, type Catalog, declareTools, type Log, refusal } from "@spangate/core";
+import { type Call, type Catalog, declareTools, type Log, nearest, refusal } from "@spangate/core";
+import { signatureHint } from "../arguments.ts";
 import { runtimeGlobals, toolGlobals } from "../globals.ts";
-import type { ProgramError } from "../run.ts";
+import type { CallRecord, ProgramError } from "../run.ts";
 import type { ProgramContext, ProgramTool } from "../run-state.ts";
 import { callFault } from "./call-fault.ts";
 import { createCompiler } from "./compiler.ts";
@@ -13,7 +14,11 @@ export interface Subject {
   readonly code: string;
   readonly catalog: Catalog<ProgramContext>;
   readonly context: Call;
+  /** Those made so far. */
+  readonly calls: readonly CallRecord[];
 }
+
+type Misuse = Extract<Finding, { kind: "misuse" }>;
 
 export interface TypeChecker {
   syntaxFault(code: string): Promise<ProgramError | undefined>;
@@ -21,6 +26,8 @@ export interface TypeChecker {
   sureFault(subject: Subject): Promise<ProgramError | undefined>;
   /** Adds what the types say about the cause of a `TypeError`. */
   improve(error: ProgramError, subject: Subject): Promise<ProgramError>;
+  /** What the types say about why a program gave `undefined`. */
+  whyNoValue(subject: Subject): Promise<string | undefined>;
   close(): Promise<void>;
 }
 
@@ -38,14 +45,26 @@ export function createTypeChecker(log: Log): TypeChecker {
     { catalog, context }: Subject,
     signal: AbortSignal,
   ): Promise<ProgramError | undefined> {
-    if (finding.kind === "call") return callFault(finding.tool, finding.args, catalog, context, signal);
-    if (finding.kind === "member") {
+    if (finding.kind === "misuse") {
       const message = `TypeError: ${clip(finding.message)}`;
-      return finding.fatal ? { code: "runtime", message, hint: awaitHint(finding.message) } : undefined;
+      return finding.exposed ? { code: "runtime", message, hint: awaitHint(finding.message) } : undefined;
     }
-    const exists = runtimeGlobals.includes(finding.name) || toolGlobals(catalog.builtIn).includes(finding.name);
-    return exists ? undefined : { code: "runtime", message: `ReferenceError: ${finding.name} is not defined` };
+    if (finding.kind === "call") {
+      const fault = finding.uncaught
+        ? await callFault(finding.tool, finding.args, catalog, context, signal)
+        : undefined;
+      // A branch may be there to test whether a server has the tool.
+      return finding.exposed || fault?.code === "invalid_input" ? fault : undefined;
+    }
+    const { name, exposed, called } = finding;
+    const tools = toolGlobals(catalog.builtIn);
+    if (runtimeGlobals.includes(name) || tools.includes(name)) return undefined;
+    const blocks = exposed || (called && nearest(name, tools).length > 0);
+    return blocks ? { code: "runtime", message: `ReferenceError: ${name} is not defined` } : undefined;
   }
+
+  const misusesIn = async (subject: Subject): Promise<Misuse[]> =>
+    (await inspect(subject)).filter((finding) => finding.kind === "misuse");
 
   return {
     syntaxFault: async (code) => (await compiler.ask({ code })).syntaxError,
@@ -53,7 +72,7 @@ export function createTypeChecker(log: Log): TypeChecker {
       const findings = await inspect(subject);
       const signal = AbortSignal.timeout(CONNECT_WAIT_MS);
       for (const finding of findings) {
-        const fault = finding.exposed && (await faultOf(finding, subject, signal));
+        const fault = await faultOf(finding, subject, signal);
         if (fault) return { ...fault, line: finding.line };
       }
       return undefined;
@@ -61,13 +80,16 @@ export function createTypeChecker(log: Log): TypeChecker {
     async improve(error, subject) {
       const { code, message, line = 0 } = error;
       if (code !== "runtime" || !message.startsWith("TypeError:") || error.hint) return error;
-      const members = (await inspect(subject)).filter((finding) => finding.kind === "member");
+      const misuses = await misusesIn(subject);
       // A missing member gives undefined, which may fail only on a later line.
+      const isOfShape = /undefined|not iterable/.test(message);
       const cause =
-        members.find((member) => member.line === line) ??
-        members.findLast((member) => member.line < line && /undefined|not iterable/.test(message));
-      if (!cause) return error;
-      return { ...error, hint: `Line ${cause.line}: ${clip(cause.message)} ${awaitHint(cause.message) ?? ""}`.trim() };
+        misuses.find((misuse) => misuse.line === line) ?? misuses.findLast((misuse) => isOfShape && misuse.line < line);
+      return { ...error, hint: cause ? describe(cause) : isOfShape ? lastSignature(subject) : undefined };
+    },
+    async whyNoValue(subject) {
+      const cause = (await misusesIn(subject)).at(-1);
+      return cause && describe(cause);
     },
     close: compiler.close,
   };
@@ -80,8 +102,18 @@ function namedIn(code: string, tools: readonly ProgramTool[]): ProgramTool[] {
   return tools.filter(({ name }) => words.has(fold(name.slice(name.lastIndexOf(".") + 1))));
 }
 
+function describe({ line, message }: Misuse): string {
+  return `Line ${line}: ${clip(message)} ${awaitHint(message) ?? ""}`.trim();
+}
+
+function lastSignature({ calls, catalog }: Subject): string | undefined {
+  const last = calls.findLast(({ outcome }) => outcome === "done");
+  const tool = last && catalog.list().find(({ name }) => name === last.tool);
+  return tool && signatureHint(tool, "Check what the last call gives, and whether it found anything.");
+}
+
 function awaitHint(message: string): string | undefined {
-  return message.includes("on type 'Promise<") ? "Put await before the call that made it." : undefined;
+  return message.includes("type 'Promise<") ? "Put await before the call that made it." : undefined;
 }
 
 function clip(message: string): string {

@@ -3,7 +3,8 @@ import { distPath, type Log } from "@spangate/core";
 import type { Answer, Numbered, Question } from "./finding.ts";
 import { killGroup } from "./kill-group.ts";
 
-const IDLE_MS = 8000;
+/** Longer than an agent takes to write its next program. */
+const IDLE_MS = 30_000;
 const TIMEOUT_MS = 10_000;
 
 export interface Compiler {

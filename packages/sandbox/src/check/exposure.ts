@@ -1,23 +1,21 @@
-import type { AnyNode, Program } from "acorn";
+import type { AnyNode, CatchClause, Program } from "acorn";
 import { ancestor } from "acorn-walk";
-import { isFunction } from "../compile/entry.ts";
+import { isFunction, memberName } from "../compile/tree.ts";
 
 /** A node and its ancestors, outermost first. */
 export type Path = readonly AnyNode[];
 
 const CALLS_ITS_CALLBACK = /^(map|flatMap|forEach|filter|reduce|from|then)$/;
 
-export function memberName(node: AnyNode | undefined): string | undefined {
-  if (node?.type !== "MemberExpression") return undefined;
-  if (!node.computed) return node.property.type === "Identifier" ? node.property.name : undefined;
-  return node.property.type === "Literal" ? String(node.property.value) : undefined;
-}
-
 /**
- * Gives a test of whether a fault at a place would end the run: the place is under no condition, and nothing catches
- * its failure. The body of a loop counts as reached. `rejects` is for a fault that arrives as a rejected promise.
+ * Gives a test of whether a fault at a place would end the run: the place is reached, and nothing catches its failure.
+ * The body of a loop counts as reached, and with "conditional" so does a branch. `rejects` is for a fault that arrives
+ * as a rejected promise.
  */
-export function exposureIn(tree: Program): (path: Path, rejects: boolean) => boolean {
+export function exposureIn(
+  tree: Program,
+  reach: "unconditional" | "conditional",
+): (path: Path, rejects: boolean) => boolean {
   const uses = new Map<string, Path[]>();
   let catchesAnything = false;
   ancestor(tree, {
@@ -26,8 +24,8 @@ export function exposureIn(tree: Program): (path: Path, rejects: boolean) => boo
       paths.push([...path] as Path);
       uses.set(name, paths);
     },
-    CatchClause() {
-      catchesAnything = true;
+    CatchClause(node) {
+      catchesAnything ||= !rethrows(node);
     },
     CallExpression(node) {
       catchesAnything ||= isCatchingCall(node);
@@ -49,7 +47,7 @@ export function exposureIn(tree: Program): (path: Path, rejects: boolean) => boo
     for (let index = path.length - 1; index > 0; index--) {
       const node = path[index] as AnyNode;
       const parent = path[index - 1] as AnyNode;
-      if (isGuardedBy(parent, node)) return false;
+      if (isShieldedBy(parent, node) || (reach === "unconditional" && isBranchOf(parent, node))) return false;
       if (parent.type === "AwaitExpression" || parent.type === "ReturnStatement") loosePromise = false;
       if (!isFunction(node)) continue;
       // A promise that is kept for later may be caught anywhere.
@@ -74,7 +72,7 @@ function isCatchingCall(node: AnyNode): boolean {
   return /^(catch|allSettled|any|race)$/.test(method) || (method === "then" && node.arguments.length > 1);
 }
 
-function isGuardedBy(parent: AnyNode, node: AnyNode): boolean {
+function isBranchOf(parent: AnyNode, node: AnyNode): boolean {
   switch (parent.type) {
     case "IfStatement":
     case "ConditionalExpression":
@@ -89,8 +87,18 @@ function isGuardedBy(parent: AnyNode, node: AnyNode): boolean {
       return node === parent.right && ["??=", "||=", "&&="].includes(parent.operator);
     case "SwitchStatement":
       return node !== parent.discriminant;
+    default:
+      return parent.type === "AssignmentPattern" || parent.type === "ChainExpression";
+  }
+}
+
+/** Whether the node never runs, or its failure is caught. */
+function isShieldedBy(parent: AnyNode, node: AnyNode): boolean {
+  switch (parent.type) {
+    case "IfStatement":
+      return parent.test.type === "Literal" && node === (parent.test.value ? parent.alternate : parent.consequent);
     case "TryStatement":
-      return Boolean(parent.handler) && node !== parent.finalizer;
+      return node === parent.handler || (node === parent.block && !!parent.handler && !rethrows(parent.handler));
     case "BlockStatement":
       return (
         node.type !== "FunctionDeclaration" &&
@@ -98,11 +106,17 @@ function isGuardedBy(parent: AnyNode, node: AnyNode): boolean {
           ({ type, start }) => start < node.start && /^(Return|Throw|Break|Continue)Statement$/.test(type),
         )
       );
-    case "AssignmentPattern":
-    case "ChainExpression":
-    case "ClassBody":
-      return true;
     default:
-      return isCatchingCall(parent);
+      return parent.type === "ClassBody" || isCatchingCall(parent);
   }
+}
+
+/** A handler that only reports, and then throws. */
+function rethrows({ body: { body } }: CatchClause): boolean {
+  return body.find(({ type }) => type !== "ExpressionStatement")?.type === "ThrowStatement";
+}
+
+/** Whether the place is in a `try` of one statement, as when a program finds out whether something works. */
+export function isTriedAlone(path: Path): boolean {
+  return path.some((node) => node.type === "TryStatement" && node.block.body.length === 1);
 }

@@ -1,111 +1,107 @@
-import { type AnyNode, type MemberExpression, type Program, parse } from "acorn";
+import { type AnyNode, parse } from "acorn";
 import { fullAncestor } from "acorn-walk";
-import { exposureIn, memberName, type Path } from "./exposure.ts";
+import { memberName } from "../compile/tree.ts";
+import { exposureIn, isTriedAlone, type Path } from "./exposure.ts";
 import type { Diagnostic, Finding } from "./finding.ts";
+import { survey } from "./survey.ts";
 import { argumentsOf, type ToolCall, toolCallOf } from "./tool-calls.ts";
+import { trustIn } from "./trust.ts";
 
-const WRONG_TYPE = [2322, 2345];
 const UNKNOWN_NAME = /^(Cannot find name|No value exists in scope for the shorthand property) '/;
 const UNKNOWN_MEMBER = /^Property '.*' does not exist on type '(.*?)'\./;
-/** Types whose members are the language's own. A tool's result or an object literal may have more than its type says. */
+const NOT_ITERABLE = /^Type '(.*)' (must have a '\[Symbol\.iterator\]|is not an array type)/;
+const ASSIGNED_CONSTANT = 2588;
+/** Types whose members are the language's own. A tool's result may have more data than its type says, but no method. */
 const CLOSED_TYPE = /^(Promise<.*>|.*\[\]|string|Math|JSON|\w+Constructor)$/;
-
-/** What a program does with names, whatever their scope. */
-interface Survey {
-  readonly declared: Set<string>;
-  /** Assigned without a declaration, tested with `typeof`, or hoisted out of a block: all work in sloppy mode. */
-  readonly mayExist: Set<string>;
-  readonly assignedMembers: Set<string | undefined>;
-  /** The program can make globals that no one can see in its text. */
-  dynamic: boolean;
-}
 
 /** Turns the compiler's diagnostics for a compiled program, most of which working code can have, into findings. */
 export function inspect(source: string, diagnostics: readonly Diagnostic[], tools: readonly string[]): Finding[] {
   const tree = parse(source, { ecmaVersion: "latest", locations: true });
-  const { declared, mayExist, assignedMembers, dynamic } = survey(tree);
-  const isExposed = exposureIn(tree);
+  const names = survey(tree);
+  const { declared, mayExist, assignedMembers, dynamic } = names;
+  const isExposed = exposureIn(tree, "unconditional");
+  const mayBeExposed = exposureIn(tree, "conditional");
   const isGlobal = (name: string): boolean => !declared.has(name) && !mayExist.has(name);
-  const at = new Map(diagnostics.map((diagnostic) => [diagnostic.pos, diagnostic]));
+  const callAt = (node: AnyNode): ToolCall | undefined =>
+    node.type === "CallExpression" ? toolCallOf(node, tools, isGlobal) : undefined;
+  const isTrusted = trustIn(names, (node) => callAt(node) !== undefined);
+  const at = Map.groupBy(diagnostics, ({ pos }) => pos);
+  const findings: Finding[] = [];
 
-  const calls: { readonly call: ToolCall; readonly path: Path }[] = [];
-  const suspects: { readonly diagnostic: Diagnostic; readonly path: Path }[] = [];
-  fullAncestor(tree, (node, _state, ancestors) => {
-    const call = node.type === "CallExpression" && toolCallOf(node, tools, isGlobal);
-    if (call) calls.push({ call, path: [...ancestors] });
-    const named = node.type === "MemberExpression" ? node.property : node.type === "Identifier" ? node : undefined;
-    for (const { start } of node.type === "ObjectPattern" ? node.properties : named ? [named] : []) {
-      const diagnostic = at.get(start);
-      if (diagnostic) suspects.push({ diagnostic, path: [...ancestors] });
-    }
-  });
-
-  // Once a variable is given a value of another type, what the compiler infers is no longer what happens.
-  const inCall = (pos: number): boolean =>
-    calls.some(({ call }) => call.args.some(({ start, end }) => start <= pos && pos < end));
-  const typesHold = diagnostics.every(({ code, pos }) => !WRONG_TYPE.includes(code) || inCall(pos));
-
-  const findings = calls.map(({ call, path }): Finding => {
-    const args = argumentsOf(call.args, typesHold ? at : new Map());
-    return { kind: "call", tool: call.tool, args, line: lineOf(path.at(-1)), exposed: isExposed(path, true) };
-  });
-  for (const { diagnostic, path } of suspects) {
-    const node = path.at(-1) as AnyNode;
-    const exposed = isExposed(path, false);
-    const type = UNKNOWN_MEMBER.exec(diagnostic.text)?.[1];
-    if (node.type === "Identifier" && UNKNOWN_NAME.test(diagnostic.text) && !dynamic && !mayExist.has(node.name)) {
-      findings.push({ kind: "name", name: node.name, line: lineOf(node), exposed });
-    } else if (node.type === "MemberExpression" && type && !assignedMembers.has(memberName(node))) {
-      const fatal = typesHold && !dynamic && CLOSED_TYPE.test(type) && needsValue(node, path.at(-2));
-      findings.push({ kind: "member", message: diagnostic.text, fatal, line: lineOf(node.property), exposed });
-    } else if (node.type === "ObjectPattern" && type) {
-      findings.push({ kind: "member", message: diagnostic.text, fatal: false, line: lineOf(node), exposed });
-    }
+  function misuse(path: Path, place: AnyNode, message: string, fatal: boolean): void {
+    findings.push({ kind: "misuse", message, line: lineOf(place), exposed: fatal && isExposed(path, false) });
   }
+
+  const isSure = (value: AnyNode | null | undefined, type: string): boolean =>
+    !dynamic && !isUnion(type) && Boolean(value && isTrusted(value));
+
+  function inspectName(name: string, path: Path, { text, code }: Diagnostic): void {
+    const [parent, node] = path.slice(-2) as [AnyNode, AnyNode];
+    if (code === ASSIGNED_CONSTANT) misuse(path, node, `${text} Declare it with let.`, true);
+    if (!UNKNOWN_NAME.test(text) || dynamic || mayExist.has(name)) return;
+    const called = parent.type === "CallExpression" && parent.callee === node && !isTriedAlone(path);
+    findings.push({ kind: "name", name, called, line: lineOf(node), exposed: isExposed(path, false) });
+  }
+
+  fullAncestor(tree, (node, _state, path) => {
+    const call = callAt(node);
+    if (call) {
+      const mismatchAt = (key: AnyNode, value: AnyNode): Diagnostic | undefined =>
+        isTrusted(value) ? at.get(key.start)?.[0] : undefined;
+      findings.push({
+        kind: "call",
+        tool: call.tool,
+        args: argumentsOf(call.args, { mismatchAt, declared }),
+        line: lineOf(node),
+        exposed: isExposed(path, true),
+        uncaught: mayBeExposed(path, true),
+      });
+    }
+    const find = (place: AnyNode, pattern: RegExp): [text: string, type: string][] =>
+      (at.get(place.start) ?? []).flatMap(({ text }) => {
+        const type = pattern.exec(text)?.[1];
+        return type ? [[text, type]] : [];
+      });
+    if (node.type === "Identifier") {
+      for (const diagnostic of at.get(node.start) ?? []) inspectName(node.name, path, diagnostic);
+    } else if (node.type === "MemberExpression" && !assignedMembers.has(memberName(node))) {
+      const use = useOf(node, path.at(-2));
+      for (const [text, type] of find(node.property, UNKNOWN_MEMBER)) {
+        const fails = use === "called" || (use === "read" && CLOSED_TYPE.test(type));
+        misuse(path, node.property, text, fails && isSure(node.object, type));
+      }
+    } else if (node.type === "VariableDeclarator" && node.id.type === "ObjectPattern") {
+      for (const [text, type] of node.id.properties.flatMap((property) => find(property, UNKNOWN_MEMBER))) {
+        misuse(path, node, text, type.startsWith("Promise<") && isSure(node.init, type));
+      }
+    } else {
+      const [place, value] = iteratedBy(node);
+      for (const [, type] of place ? find(place, NOT_ITERABLE) : []) {
+        misuse(path, node, `A value of type '${type}' is not iterable.`, isSure(value, type));
+      }
+    }
+  });
   return findings.sort((a, b) => a.line - b.line);
 }
 
-function lineOf(node: AnyNode | undefined): number {
-  return node?.loc?.start.line ?? 1;
+function lineOf(node: AnyNode): number {
+  return node.loc?.start.line ?? 1;
 }
 
-function needsValue(member: MemberExpression, parent: AnyNode | undefined): boolean {
-  if (parent?.type === "CallExpression") return parent.callee === member;
-  if (parent?.type === "MemberExpression") return parent.object === member;
-  return parent?.type === "ForOfStatement" && parent.right === member;
+function useOf(member: AnyNode, parent: AnyNode | undefined): "called" | "read" | undefined {
+  if (parent?.type === "CallExpression") return parent.callee === member ? "called" : undefined;
+  const isRead = parent?.type === "MemberExpression" ? parent.object === member : iteratedBy(parent)[1] === member;
+  return isRead ? "read" : undefined;
 }
 
-function survey(tree: Program): Survey {
-  const seen: Survey = { declared: new Set(), mayExist: new Set(), assignedMembers: new Set(), dynamic: false };
-  fullAncestor(tree, (node, _state, ancestors, type) => {
-    const parent = ancestors.at(-2);
-    if (type === "VariablePattern" && node.type === "Identifier") {
-      const owner = ancestors.findLast(
-        (outer) => outer !== node && !/Pattern$|^Property$|^RestElement$/.test(outer.type),
-      );
-      const isImplicit = /^(AssignmentExpression|ForInStatement|ForOfStatement|FunctionDeclaration)$/.test(
-        owner?.type ?? "",
-      );
-      (isImplicit ? seen.mayExist : seen.declared).add(node.name);
-    } else if (node.type === "Identifier") {
-      const isTested = parent?.type === "UnaryExpression" && parent.operator === "typeof";
-      const isLoopTarget =
-        (parent?.type === "ForOfStatement" || parent?.type === "ForInStatement") && parent.left === node;
-      if (isTested || isLoopTarget) seen.mayExist.add(node.name);
-      seen.dynamic ||= ["globalThis", "eval", "Function"].includes(node.name);
-    } else if (node.type === "MemberExpression") {
-      const isAssigned = parent?.type === "AssignmentExpression" && parent.left === node;
-      if (isAssigned) seen.assignedMembers.add(memberName(node));
-      seen.dynamic ||=
-        memberName(node) === "prototype" ||
-        (isAssigned && node.object.type === "ThisExpression" && !ancestors.some(isClass));
-    } else {
-      seen.dynamic ||= node.type === "WithStatement";
-    }
-  });
-  return seen;
+/** Where the compiler would report that a value cannot be iterated, and that value. */
+function iteratedBy(node: AnyNode | undefined): (AnyNode | null | undefined)[] {
+  if (node?.type === "ForOfStatement") return [node.right, node.right];
+  return node?.type === "VariableDeclarator" && node.id.type === "ArrayPattern" ? [node.id, node.init] : [];
 }
 
-function isClass(node: AnyNode): boolean {
-  return node.type === "ClassBody";
+/** The compiler objects to a member that any one part of a union lacks. */
+function isUnion(type: string): boolean {
+  const outer = type.replace(/\{[^{}]*\}|<[^<>]*>|\([^()]*\)/g, "");
+  return outer === type ? type.includes("|") : isUnion(outer);
 }

@@ -1,8 +1,10 @@
 import type { AnyNode, CallExpression, ObjectExpression } from "acorn";
-import { memberName } from "./exposure.ts";
-import type { Arguments, Diagnostic } from "./finding.ts";
+import { isFunction, memberName } from "../compile/tree.ts";
+import type { Arguments, Diagnostic, KeyPath } from "./finding.ts";
+import type { Survey } from "./survey.ts";
 
 const UNKNOWN = Symbol("unknown");
+const MOST_KEY_DEPTH = 4;
 const SAMPLES: Record<string, unknown> = { string: "text", number: 1, boolean: true };
 
 export interface ToolCall {
@@ -28,19 +30,51 @@ export function toolCallOf(
   return isUpstream ? { tool: `mcp.${server}.${tool}`, args } : undefined;
 }
 
-/** `mismatches` are the compiler's findings of a wrong type, by position. */
-export function argumentsOf(args: readonly AnyNode[], mismatches: ReadonlyMap<number, Diagnostic>): Arguments {
+export interface Knowledge extends Pick<Survey, "declared"> {
+  /** The compiler's finding that a property's value is of a wrong type, if it can be believed. */
+  mismatchAt(property: AnyNode, value: AnyNode): Diagnostic | undefined;
+}
+
+export function argumentsOf(args: readonly AnyNode[], { declared, mismatchAt }: Knowledge): Arguments {
   const literals = args.map(literalOf);
   if (!literals.includes(UNKNOWN)) return { known: "all", values: literals };
-  const [object] = args;
-  if (args.length !== 1 || object?.type !== "ObjectExpression") return { known: "nothing" };
-  const { entries, mayHaveMore } = propertiesOf(object);
-  const values = entries.flatMap(([key, value, start]) => {
+  const object = args.length === 1 ? written(args[0] as AnyNode, declared) : undefined;
+  if (object?.type !== "ObjectExpression") return { known: "nothing" };
+  const { entries, hasOthers } = propertiesOf(object);
+  // An object in a variable may have been added to since.
+  const mayHaveMore = hasOthers || object !== args[0];
+  const values = entries.flatMap(([key, value, property]) => {
     const literal = literalOf(value);
-    const known = literal === UNKNOWN ? sampleOf(mismatches.get(start)) : literal;
+    const known = literal === UNKNOWN ? sampleOf(mismatchAt(property, value)) : literal;
     return known === undefined || mayHaveMore ? [] : [[key, known] as const];
   });
-  return { known: "keys", keys: entries.map(([key]) => key), values: Object.fromEntries(values), mayHaveMore };
+  const paths = keyPaths(object, declared, MOST_KEY_DEPTH);
+  return {
+    known: "keys",
+    keys: entries.map(([key]) => key),
+    values: Object.fromEntries(values),
+    mayHaveMore,
+    innerKeys: paths.filter(({ length }) => length > 1),
+  };
+}
+
+/** What a variable that is never given another value was given. */
+function written(node: AnyNode, declared: Survey["declared"]): AnyNode {
+  const origin = node.type === "Identifier" ? declared.get(node.name) : undefined;
+  return origin?.whole ? origin.source : node;
+}
+
+function keyPaths(value: AnyNode | null | undefined, declared: Survey["declared"], depth: number): KeyPath[] {
+  const node = value && depth > 0 ? written(value, declared) : undefined;
+  const under = (step: string | 0, inner: AnyNode | null | undefined): KeyPath[] =>
+    keyPaths(inner, declared, depth - 1).map((path) => [step, ...path]);
+  if (node?.type === "ObjectExpression") {
+    return propertiesOf(node).entries.flatMap(([key, inner]) => [[key], ...under(key, inner)]);
+  }
+  if (node?.type === "ArrayExpression") return under(0, node.elements[0]);
+  if (node?.type !== "CallExpression" || memberName(node.callee) !== "map") return [];
+  const [callback] = node.arguments;
+  return under(0, callback && "body" in callback && isFunction(callback) ? callback.body : undefined);
 }
 
 /** A value of the type that was given, if the type that is wanted is another primitive. A `string` may be the right literal. */
@@ -50,15 +84,15 @@ function sampleOf(mismatch: Diagnostic | undefined): unknown {
 }
 
 function propertiesOf({ properties }: ObjectExpression): {
-  entries: [key: string, value: AnyNode, start: number][];
-  mayHaveMore: boolean;
+  entries: [key: string, value: AnyNode, property: AnyNode][];
+  hasOthers: boolean;
 } {
-  const entries = properties.flatMap((property): [string, AnyNode, number][] => {
+  const entries = properties.flatMap((property): [string, AnyNode, AnyNode][] => {
     if (property.type !== "Property" || property.computed) return [];
-    const { key, value, start } = property;
-    return [[key.type === "Identifier" ? key.name : String(literalOf(key)), value, start]];
+    const { key, value } = property;
+    return [[key.type === "Identifier" ? key.name : String(literalOf(key)), value, property]];
   });
-  return { entries, mayHaveMore: entries.length < properties.length };
+  return { entries, hasOthers: entries.length < properties.length };
 }
 
 function literalOf(node: AnyNode | null): unknown {
@@ -76,9 +110,9 @@ function literalOf(node: AnyNode | null): unknown {
       return items.includes(UNKNOWN) ? UNKNOWN : items;
     }
     case "ObjectExpression": {
-      const { entries, mayHaveMore } = propertiesOf(node);
+      const { entries, hasOthers } = propertiesOf(node);
       const values = entries.map(([key, value]) => [key, literalOf(value)] as const);
-      return mayHaveMore || values.some(([, value]) => value === UNKNOWN) ? UNKNOWN : Object.fromEntries(values);
+      return hasOthers || values.some(([, value]) => value === UNKNOWN) ? UNKNOWN : Object.fromEntries(values);
     }
     default:
       return UNKNOWN;

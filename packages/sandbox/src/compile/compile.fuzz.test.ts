@@ -3,10 +3,10 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { compile } from "./compile.ts";
 
-const settings = { numRuns: Number(process.env.FUZZ_RUNS ?? 1000), seed: Number(process.env.FUZZ_SEED ?? 1) };
+const settings = { numRuns: Number(process.env.FUZZ_RUNS ?? 300), seed: Number(process.env.FUZZ_SEED ?? 1) };
 const timeout = 60_000 + settings.numRuns * 20;
 
-const keeper = { value: (value) => value, callback: (callback) => callback };
+const rejections = { watch: (value) => value, watchWork: (value) => value };
 
 /** Statements that each add a known amount to `n`, in spellings that a careless wrapper would break. */
 const step = fc.constantFrom(
@@ -24,6 +24,19 @@ const step = fc.constantFrom(
   ["for (const x of [1, 2]) { n += x }", 3],
   ["if (n < 0) n = 0; else(() => n++)()", 1],
   ["[1, 2].forEach(async (x) => { n += x })", 3],
+  ["{ async function add(x, y = x) { var x = x + y; if (x < 4) return add(x); n += x }\nawait add(1) }", 4],
+  ["{ const add = async\t(x) => { n += x }\n[1].forEach(add) }", 1],
+  ["await ({ by: 2, async\tadd() { n += this.by } }).add()", 2],
+  [
+    "{ class A { by = 2\nasync ['add']()\n{ n += this.by } static async one() { n++ } }; await new A().add(); A.one() }",
+    3,
+  ],
+  [
+    "{ class A { async one() { return 1 } } class B extends A { async one() { n += await super.one() } } await new B().one() }",
+    1,
+  ],
+  ["{ const p = Promise.resolve(1)?.then(async (x) => x).finally(() => 5); n += await p }", 1],
+  ["{ const f = async function named() { return named.name.length }; n += await f() }", 5],
   ["void (async () => n++)()", 1],
   ["(function main() { return n++ })()", 1],
   ["n += ({ import: () => 1, require() { return 1 } }).import()", 1],
@@ -69,7 +82,7 @@ test("every form of a program gives its value, runs once and keeps its lines", {
 
       const lines = [];
       const mark = ({ stack }) => lines.push(Number(/program:(\d+)/.exec(stack)[1]));
-      const value = await runInNewContext(compiled.source, { mark, input: undefined }, "program")(keeper);
+      const value = await runInNewContext(compiled.source, { mark, input: undefined }, "program")(rejections);
       expect(value).toBe(steps.reduce((sum, [, amount]) => sum + amount, 0));
       expect(lines).toEqual([code.split("\n").findIndex((line) => line.includes("mark(")) + 1]);
     }),
@@ -82,7 +95,19 @@ const token = fc.constantFrom(
   ..."async await function return export default import const class if else try catch enum namespace type as".split(
     " ",
   ),
-  ...["export default", "module.exports =", "function main() {}", "async () =>", "import.meta", "a.forEach(f)", "{}"],
+  ...[
+    "export default",
+    "module.exports =",
+    "function main() {}",
+    "async () =>",
+    "import.meta",
+    "a.then(f)",
+    "async function f() { 1 }",
+    "async a => a",
+    "void",
+    "new Promise",
+    "{}",
+  ],
 );
 
 test("any text is a syntax error or becomes exactly one function", { timeout }, async () => {

@@ -1,22 +1,27 @@
 import type { ProgramError } from "../run.ts";
-import { type Edit, entryEdits, firstImport } from "./entry.ts";
+import { applyEdits } from "./edits.ts";
+import { entryEdits, firstImport } from "./entry.ts";
 import { peel, unfence } from "./fences.ts";
-import { KEEPER, keepEdits } from "./floating.ts";
 import { lineAt, type Parsed, parseProgram } from "./parse.ts";
 import { CompileError, NO_MODULES, syntaxError } from "./syntax-error.ts";
+import { REJECTIONS, watchEdits } from "./watch.ts";
 
 export type Compiled =
   /** An async function expression in JavaScript, whose lines are numbered as those of the code that was sent. */
   { readonly ok: true; readonly source: string } | { readonly ok: false; readonly error: ProgramError };
 
+/** A byte order mark, then a hashbang or the language of a fence that has lost its backticks. */
+const PREAMBLE = /^\uFEFF?(#!.*|(typescript|javascript|ts|js)(?=\n))?/;
+
 /** The type check wants the program as it was written, without what only running it needs. */
 export function compile(code: string, purpose: "run" | "check"): Compiled {
   try {
-    const parsed = parseAnyForm(code.replace(/\r\n?/g, "\n").replace(/^\uFEFF?(#!.*)?/, ""));
+    const parsed = parseAnyForm(code.replace(/\r\n?/g, "\n").replace(PREAMBLE, ""));
     const imported = firstImport(parsed);
     if (imported) throw new CompileError("A program cannot import.", lineAt(parsed.text, imported.start), NO_MODULES);
-    const edits = [...entryEdits(parsed), ...(purpose === "run" ? keepEdits(parsed) : [])];
-    return { ok: true, source: `(async function (${KEEPER}) {${applyEdits(parsed.text, edits)}\n})` };
+    const { closing = [], opening = [] } = purpose === "run" ? watchEdits(parsed) : {};
+    const edits = [...closing, ...entryEdits(parsed), ...opening];
+    return { ok: true, source: `(async function (${REJECTIONS}) {${applyEdits(parsed.text, edits)}\n})` };
   } catch (error) {
     return { ok: false, error: syntaxError(error, code) };
   }
@@ -61,16 +66,4 @@ function hasStrayFence({ text, tree }: Parsed): boolean {
 function asExpression(text: string): string | undefined {
   const trimmed = text.trimEnd().replace(/;$/, "");
   return trimmed.endsWith("}") ? `(${trimmed})` : undefined;
-}
-
-function applyEdits(text: string, edits: Edit[]): string {
-  let result = "";
-  let position = 0;
-  // At one place, a bracket closes before anything else begins.
-  const opens = ({ text }: Edit): number => Number(text !== ")");
-  for (const edit of edits.sort((a, b) => a.start - b.start || opens(a) - opens(b))) {
-    result += text.slice(position, edit.start) + edit.text + text.slice(edit.start, edit.end).replace(/[^\n]/g, "");
-    position = edit.end;
-  }
-  return result + text.slice(position);
 }

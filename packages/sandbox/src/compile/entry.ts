@@ -1,27 +1,12 @@
 import { type AnyNode, type Expression, type Node, type Program, parseExpressionAt } from "acorn";
 import { ancestor, simple } from "acorn-walk";
+import { type Edit, insert } from "./edits.ts";
 import { type Parsed, parserOptions } from "./parse.ts";
-
-/** Replaces the text from `start` to `end`. */
-export interface Edit {
-  readonly start: number;
-  readonly end: number;
-  readonly text: string;
-}
+import { isFunction } from "./tree.ts";
 
 const DEFAULT_EXPORT = "__defaultExport";
 /** Each costs a walk of the program. */
 const MOST_FUNCTIONS = 100;
-
-const insert = (at: number, text: string): Edit => ({ start: at, end: at, text });
-
-export function isFunction(node: AnyNode | null | undefined): boolean {
-  return (
-    node?.type === "ArrowFunctionExpression" ||
-    node?.type === "FunctionExpression" ||
-    node?.type === "FunctionDeclaration"
-  );
-}
 
 /** The edits that make a program into the body of a function which returns what its author meant as the result. */
 export function entryEdits({ text, tree }: Parsed): Edit[] {
@@ -121,6 +106,11 @@ function returnValueOf(node: AnyNode | null | undefined, text: string, functions
   switch (node?.type) {
     case "ExpressionStatement": {
       const { expression } = node;
+      // `void main()` drops a promise only to quiet a linter.
+      if (expression.type === "UnaryExpression" && expression.operator === "void" && expression.start === node.start) {
+        const keyword = { start: node.start, end: node.start + "void".length, text: "return (" };
+        return [keyword, insert(expression.end, ")")];
+      }
       const callable = isFunction(expression) || (expression.type === "Identifier" && functions.has(expression.name));
       return wrap(text[node.end - 1] === ";" ? node.end - 1 : node.end, callable ? "(input)" : "");
     }

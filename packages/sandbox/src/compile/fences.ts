@@ -1,5 +1,5 @@
 const FENCE = /^\s*(`{3,}|~{3,})\s*([\w+#-]*)[^`]*$/;
-const PROGRAM_LANGUAGES = /^(|js|jsx|mjs|javascript|ts|tsx|mts|typescript|node)$/i;
+const PROGRAM_LANGUAGES = /^(js|jsx|mjs|javascript|ts|tsx|mts|typescript|node)$/i;
 
 /** The code inside Markdown fences. All else is blanked, not removed, so each line keeps its number. */
 export function unfence(text: string): string | undefined {
@@ -17,10 +17,16 @@ export function unfence(text: string): string | undefined {
       open = undefined;
     }
   }
-  if (blocks.length === 0) return undefined;
-  const programs = blocks.filter(({ language }) => PROGRAM_LANGUAGES.test(language));
+  const [first] = blocks;
+  if (!first) return undefined;
+  // A fence with nothing after it closes code whose opening fence was lost.
+  if (lines.slice(first.from).every((line) => line.trim() === "")) return lines.slice(0, first.from - 1).join("\n");
+  // Beside a block that says it is code, one that names no language is likely to be its output.
+  const programs = [PROGRAM_LANGUAGES, /^$/]
+    .map((languages) => blocks.filter(({ language }) => languages.test(language)))
+    .find((found) => found.length > 0);
   const kept = lines.map(() => "");
-  for (const { from, to } of programs.length > 0 ? programs : blocks) {
+  for (const { from, to } of programs ?? blocks) {
     for (let index = from; index < to; index++) kept[index] = lines[index] ?? "";
   }
   return kept.join("\n");

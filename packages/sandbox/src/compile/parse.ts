@@ -45,15 +45,26 @@ function parseJavaScript(text: string): Parsed {
   const onComment = (_block: boolean, _body: string, start: number): void => {
     if (text.startsWith("-->", start)) throw new CompileError("SyntaxError: Unexpected token", lineAt(text, start));
   };
-  return { text, tree: parse(text, { ...parserOptions, onComment }) };
+  try {
+    return { text, tree: parse(text, { ...parserOptions, onComment }) };
+  } catch (error) {
+    // The error's column counts in this text, which may have lost its types.
+    throw Object.assign(error as Error, { source: text });
+  }
+}
+
+function withoutTypes(source: string): string {
+  try {
+    return transform(source, { transforms: ["typescript"], disableESTransforms: true, keepUnusedImports: true }).code;
+  } catch (error) {
+    // Sucrase counts columns from one.
+    const { pos } = error as { pos?: number };
+    throw pos === undefined ? error : Object.assign(error as Error, { source, loc: getLineInfo(source, pos) });
+  }
 }
 
 function stripTypes(source: string): string {
-  const { code } = transform(source, {
-    transforms: ["typescript"],
-    disableESTransforms: true,
-    keepUnusedImports: true,
-  });
+  const code = withoutTypes(source);
   // Sucrase drops a namespace with its values. One that is still named afterwards held more than types.
   for (const { 0: opening, 1: name, index } of source.matchAll(/\bnamespace[ \t]+(\w+)\s*\{/g)) {
     if (!code.includes(opening) && code.includes(`${name}.`)) {

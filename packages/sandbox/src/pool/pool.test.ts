@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { defaultLimits, localCaller, ToolError } from "@spangate/core";
 import { describe, expect, test, vi } from "vitest";
+import { encodeFrame, frameDecoder } from "../frames.ts";
 import { openHarness } from "../testing/harness.ts";
 import { createSlots } from "./slots.ts";
 
@@ -38,13 +39,21 @@ describe("the pool", () => {
   test("a short program passes its own caller's endless ones, and a long one still runs once", async () => {
     await using app = openHarness({ programWorkers: 5 });
     const cancel = new AbortController();
-    const hogs = Array.from({ length: 6 }, () => app.error("await sleep(60_000)", { signal: cancel.signal }));
+    const hogs = Array.from({ length: 6 }, () =>
+      app.error("await echo(1); await sleep(60_000)", { signal: cancel.signal }),
+    );
     expect(await app.value("echo(1)")).toBe(1);
     const long = app.run("console.log('once'); await sleep(1000); echo(2)");
     await until(() => expect(app.sandbox.stats()).toMatchObject({ running: 3, queued: 4 }));
     cancel.abort();
     expect(await long).toMatchObject({ json: "2", logs: ["once"], calls: [{ tool: "echo" }] });
     await Promise.all(hogs);
+  });
+
+  test("a worker's frame that is too long or of no kind is refused before it is held", () => {
+    const header = encodeFrame("value", 0, "x".repeat(11)).subarray(0, 9);
+    expect(() => frameDecoder(() => {}, 10)(header)).toThrow("memory");
+    expect(() => frameDecoder(() => {})(encodeFrame("log", 0, "").fill(200, 8))).toThrow("kind");
   });
 
   test("waiting callers take turns, and the queue is bounded", async () => {
@@ -90,6 +99,15 @@ describe("the pool", () => {
     await using app = openHarness({ programWorkers: 1 });
     const code = "Promise.all([1, 2, 3].map((input) => nested({ code: 'input', input })))";
     expect(await Promise.all([app.value(code), app.value(code)])).toEqual(Array(2).fill([1, 2, 3]));
+  });
+
+  test("a run that is stopped while it waits leaves its worker to the next", async () => {
+    await using app = openHarness({ programWorkers: 1 });
+    await app.value("1");
+    const pids = app.sandbox.pids();
+    expect((await app.error("left = 1; await save({ id: 1 }); nope()")).message).toContain("nope");
+    expect(await app.value("typeof left")).toBe("undefined");
+    expect(app.sandbox.pids()).toEqual(pids);
   });
 
   test("a killed worker fails only its own run", async () => {

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { distPath, type Limits, messageOf } from "@spangate/core";
+import { MB } from "../bounds.ts";
 import { encodeFrame, type Frame, type FrameKind, frameDecoder, OUT_OF_MEMORY } from "../frames.ts";
 import type { WorkerSettings } from "../worker/settings.ts";
 
@@ -93,16 +94,20 @@ export function startWorker(limits: Limits): WorkerProcess {
   child.stderr?.on("data", (chunk) => {
     if (stderr.length < 4000) stderr += chunk;
   });
-  const decode = frameDecoder((frame) => {
-    if (frame.kind === "retire") worker.usable = false;
-    else worker.listener?.frame(frame);
-  });
+  const decode = frameDecoder(
+    (frame) => {
+      if (frame.kind === "retire") worker.usable = false;
+      else worker.listener?.frame(frame);
+    },
+    Math.max(limits.resultBytes, limits.programHeapMb * MB),
+  );
   child.stdout?.on("data", (chunk) => {
     try {
       decode(chunk);
     } catch (error) {
       // Whatever a worker sends, it can end only itself.
       stderr += messageOf(error);
+      child.stdout.destroy();
       worker.kill();
     }
   });

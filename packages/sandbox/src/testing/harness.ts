@@ -77,6 +77,9 @@ export function openHarness(overrides: Partial<Limits> = {}): Harness {
         new JsonText(JSON.stringify({ rows: Array.from({ length: count }, (_, id) => ({ id: from + id, label })) })),
     }),
     tool("save", "write", writeInput, write, z.object({ id: z.number() })),
+    tool("saveAll", "write", z.strictObject({ items: z.array(writeInput) }), ({ items }, call) =>
+      Promise.all(items.map((item) => write(item, call))),
+    ),
     tool("remove", "delete", writeInput, write),
     tool("nested", "read", z.strictObject({ code: z.string(), input: z.unknown().optional() }), (program, context) =>
       context.runProgram(program),

@@ -25,8 +25,12 @@ export interface Execution {
 
 export const failed = (error: object): Ending => ({ kind: "failure", text: JSON.stringify(error) });
 
-/** The event loop of one program. Each reply is a task of its own, after which the guest's microtasks have all run. */
-export function execute({ source, input, tools, isolate, channel, settings, shared, webBundle }: Execution): Ending {
+/**
+ * The event loop of one program. Each reply is a task of its own, after which the guest's microtasks have all run.
+ * Gives nothing if the server stops the program.
+ */
+export function execute(execution: Execution): Ending | undefined {
+  const { source, input, tools, isolate, channel, settings, shared, webBundle } = execution;
   const logs = openLogs(channel);
   let web: ReturnType<typeof serveWeb> | undefined;
   let ending: Ending | undefined;
@@ -36,7 +40,7 @@ export function execute({ source, input, tools, isolate, channel, settings, shar
       if (!ending) channel.write("call", id, `${JSON.stringify(tool.slice(0, 1000))}\n${args}`);
     },
     log: logs.add,
-    notice: (text) => channel.write("notice", 0, text.slice(0, 1000)),
+    notice: (text) => channel.write("notice", 0, text),
     value(json = "") {
       const fits = Buffer.byteLength(json) <= settings.resultBytes;
       ending ??= fits ? { kind: "value", text: json } : failed(resultError(settings.resultBytes));
@@ -77,6 +81,7 @@ export function execute({ source, input, tools, isolate, channel, settings, shar
     }
     shared[COMPUTING] = 0;
     const { kind, id, text } = channel.read();
+    if (kind === "stop") return undefined;
     shared[COMPUTING] = 1;
     received++;
     task(kind as GuestEvent, id, text);

@@ -3,13 +3,13 @@ import { readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
+import { MB } from "../bounds.ts";
 import { compile } from "../compile/compile.ts";
 import { die, openChannel } from "./channel.ts";
 import { execute, failed } from "./execute.ts";
 import { isolateMaker } from "./isolates.ts";
 import { DEMOTED, RUN, type WatchdogData, type WorkerSettings } from "./settings.ts";
 
-const MB = 1024 * 1024;
 /** Beside a full heap there is room for its garbage, and for the copies of a value on its way out. */
 const RSS_PER_HEAP = 2;
 const RSS_SLACK_MB = 64;
@@ -66,7 +66,7 @@ for (let input: string | undefined; ; ) {
 
   const mayHaveGrown = performance.now() - startedAt > RSS_CHECK_AFTER_MS || runs % RSS_CHECK_EVERY_RUNS === 0;
   if (shared[DEMOTED] || (mayHaveGrown && process.memoryUsage.rss() > retireRssBytes)) channel.write("retire", 0, "");
-  channel.write(ending.kind, 0, ending.text);
+  if (ending) channel.write(ending.kind, 0, ending.text);
   channel.flush();
 
   isolate.dispose();
