@@ -78,7 +78,9 @@ export const getSpans = defineTool({
           spanMatches(context, rest),
         ]),
       );
-    const sieve = readsPayloads(input) ? sieveOf(context, "spans", spanMatches(context, { search, attributes })) : undefined;
+    const sieve = readsPayloads(input)
+      ? sieveOf(context, "spans", spanMatches(context, { search, attributes }))
+      : undefined;
     const request = { ...input, list: `spans ${input.sort}`, key: sortKeys[input.sort], id: sql`s.id`, sieve };
     // Spans with a cost come first, and an index has them in order. The others matter only once those run out.
     const costly =
