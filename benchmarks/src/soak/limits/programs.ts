@@ -128,8 +128,8 @@ export const programTrials: readonly Trial[] = [
     ([variant, program]): Trial => ({
       limit: "resultBytes",
       variant,
-      below: (client, limit) => succeeds(client.run(program(limit)), '"preview":'),
-      above: (client, limit) => names("resultBytes", client.run(program(limit * 1.5))),
+      below: (client, limit) => succeeds(client.run(program(limit), 120_000), '"preview":'),
+      above: (client, limit) => names("resultBytes", client.run(program(limit * 1.5), 120_000)),
     }),
   ),
   {
