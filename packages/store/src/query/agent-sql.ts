@@ -38,7 +38,12 @@ export interface AgentSql {
   /** The tables of the catalog that are open to this caller. */
   tablesFor(caller: Caller): CatalogTable[];
   /** Passes a statement through the guard, which keeps it within the caller's scope. */
-  check(request: { sql: string; params?: readonly SqlParam[]; caller: Caller }): Promise<CheckedQuery>;
+  check(request: {
+    sql: string;
+    params?: readonly SqlParam[];
+    caller: Caller;
+    signal?: AbortSignal;
+  }): Promise<CheckedQuery>;
   /** Runs a checked statement within the limits, and gives a `QueryResult` as JSON text. */
   query(checked: CheckedQuery, options?: QueryOptions): Promise<JsonText>;
   /** Starts in the background what the first statement would otherwise wait for. */
@@ -97,23 +102,29 @@ export function createAgentSql(
   const caps = { maxRows: limits.statementRows, maxBytes: limits.statementResultBytes };
   const closedError = (): ToolError => new ToolError("unavailable", "The store is closed.");
   const inTurn = createTurns();
-  async function checkOn(target: Target, request: GuardRequest): Promise<CheckedQuery> {
+  async function checkOn(target: Target, request: GuardRequest, signal?: AbortSignal): Promise<CheckedQuery> {
     const guard = await guardOf(target);
-    return request.sql.length > quickCharacters ? inTurn(() => guard.check(request)) : guard.check(request);
+    const { length } = request.sql;
+    // One that is past the limit is refused unread.
+    if (length <= quickCharacters || length > limits.statementBytes) return guard.check(request);
+    return inTurn(() => {
+      signal?.throwIfAborted();
+      return guard.check(request);
+    });
   }
   let closed = false;
   return {
     catalog,
     tablesFor: (caller) => visibleTables(catalog, caller),
-    async check({ sql, params = [], caller }) {
+    async check({ sql, params = [], caller, signal }) {
       const request = { sql, params, caller, limits };
       try {
-        return await checkOn(main, request);
+        return await checkOn(main, request, signal);
       } catch (error) {
         const [stateTable] = state && sql.length <= limits.statementBytes ? namedIn(sql, state) : [];
         if (!state || !stateTable) throw error;
         const [phoenixTable] = namedIn(sql, main);
-        if (!phoenixTable) return checkOn(state, request);
+        if (!phoenixTable) return checkOn(state, request, signal);
         throw new ToolError(
           "invalid_input",
           `${phoenixTable} is in the attached Phoenix database and ${stateTable} is in Spangate's own, so one statement cannot read both.`,

@@ -13,3 +13,16 @@ test("a short statement is checked between two long ones, also after one that is
   await Promise.all([check("short", "SELECT 1"), long]);
   expect(order).toEqual(["refused", "short", "long"]);
 });
+
+test("a statement past the limit waits for no turn, and one whose caller has left is not checked", async () => {
+  await using store = await openTestStore("sqlite");
+  const ends = [];
+  const check = (ones, signal) =>
+    store.check({ sql: `SELECT 1 IN (${"1, ".repeat(ones)} 2)`, caller: localCaller, signal }).then(
+      () => ends.push("checked"),
+      (error) => ends.push(error.name === "AbortError" ? "dropped" : error.code),
+    );
+  await Promise.all([check(3000, AbortSignal.abort()), check(3001), check(100_000)]);
+  expect(ends.toSorted()).toEqual(["checked", "dropped", "limit"]);
+  expect(ends.at(-1)).toBe("checked");
+});

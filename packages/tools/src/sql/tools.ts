@@ -27,7 +27,7 @@ const executeSql = defineTool({
     notes: z.array(z.string()),
   }),
   async run({ sql, params, row_limit, validate_only }, { store, caller, signal }: ToolContext) {
-    const checked = await store.check({ sql, params, caller });
+    const checked = await store.check({ sql, params, caller, signal });
     return store.query(checked, { callerId: caller.id, signal, rowLimit: row_limit, validateOnly: validate_only });
   },
 });
