@@ -80,7 +80,7 @@ const concatenated = (megabytes: number): string =>
 /** PostgreSQL bounds its own memory, by `work_mem`. */
 export const sqliteMemoryTrial: Trial = {
   limit: "statementMemoryMb",
-  // The text is held twice as it is finished.
-  below: (client, limit) => succeeds(client.run(sql(concatenated(limit * 0.35)))),
+  // SQLite holds several copies of the text as it grows.
+  below: (client, limit) => succeeds(client.run(sql(concatenated(limit * 0.2)))),
   above: (client, limit) => names("statementMemoryMb", client.run(sql(concatenated(limit * 100)))),
 };
