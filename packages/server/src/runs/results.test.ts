@@ -79,7 +79,7 @@ test("whatever a run produces is shown within the budget, with the status first"
     /^\{"truncated":true,"handle":"r_.*200000 characters in all"\}$/,
   );
   expect((await shown(server, 'throw new Error("x".repeat(100000))')).text).toMatch(/^Error \(runtime\)/);
-  expect((await shown(server, "const a = 1")).text).toContain("no value and logged nothing");
+  expect((await shown(server, "const a = 1")).text).toContain("no value (or undefined) and logged nothing");
 
   const { text } = await shown(
     server,
