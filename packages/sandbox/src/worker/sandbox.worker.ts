@@ -15,6 +15,7 @@ const RSS_PER_HEAP = 2;
 const RSS_SLACK_MB = 64;
 const RSS_CHECK_AFTER_MS = 5;
 const RSS_CHECK_EVERY_RUNS = 1000;
+const STEP_ASIDE_MS = 0.05;
 
 const settings = JSON.parse(process.argv[2] as string) as WorkerSettings;
 const beside = (name: string): URL => new URL(name, import.meta.url);
@@ -37,6 +38,8 @@ setFlagsFromString("--no-lazy");
 // An isolate's young generation, even at this size, is so small that waiting for helper threads costs more than they save.
 setFlagsFromString("--no-parallel-scavenge");
 setFlagsFromString(`--max-semi-space-size=${Math.ceil(settings.heapMb / 32)}`);
+// A young generation that starts small is collected several times while one large result is parsed.
+setFlagsFromString(`--min-semi-space-size=${Math.ceil(settings.heapMb / 64)}`);
 
 const makeIsolate = isolateMaker(readFileSync(beside("guest.js"), "utf8"), settings.heapMb);
 const webBundle = (): string => readFileSync(beside("web.js"), "utf8");
@@ -69,6 +72,8 @@ for (let input: string | undefined; ; ) {
   if (ending) channel.write(ending.kind, 0, ending.text);
   channel.flush();
 
+  // The kernel tends to wake the server on this core, where it would wait behind the making of the next isolate.
+  Atomics.wait(shared, RUN, 0, STEP_ASIDE_MS);
   isolate.dispose();
   isolate = makeIsolate();
   // isolated-vm frees part of an isolate on the event loop.
