@@ -11,6 +11,10 @@ const MOST_NOTICES = 50;
 const MOST_NOTICE_CHARACTERS = 1000;
 /** A longer delay overflows `setTimeout`, which then fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** A program's next call often follows a reply within this, and waking a sleeping event loop would take half of it. */
+const STAY_AWAKE_MS = 0.1;
+/** A program that makes only a call or two gains less than the polling takes from others. */
+const REPLIES_BEFORE_STAYING_AWAKE = 3;
 
 const WORKER_DIED: ProgramError = {
   code: "unavailable",
@@ -43,6 +47,8 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
   let sent = 0;
   let working = false;
   let over = false;
+  let awakeUntil = 0;
+  let awake: NodeJS.Immediate | undefined;
   let timer: NodeJS.Timeout | undefined;
 
   function setWorking(now: boolean): void {
@@ -57,6 +63,13 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
     sent++;
     clearTimeout(timer);
     setWorking(true);
+    if (sent < REPLIES_BEFORE_STAYING_AWAKE) return;
+    awakeUntil = performance.now() + STAY_AWAKE_MS;
+    awake ??= setImmediate(stayAwake);
+  }
+
+  function stayAwake(): void {
+    awake = working && performance.now() < awakeUntil ? setImmediate(stayAwake) : undefined;
   }
 
   function end(outcome: Result): void {

@@ -19,7 +19,14 @@ import { createModels, type Jobs, startJobs } from "@spangate/models";
 import { createSandbox, type RunOutcome, type RunRequest } from "@spangate/sandbox";
 import { openStore, type Store } from "@spangate/store";
 import { agentJobs, createRetriever, evaluationJobs, type RunAs, ragJobs } from "@spangate/tools";
-import { createSpanWriter, type Ingest, loadDemo, openIngest, type SpanWriter, startRetention } from "@spangate/traces";
+import {
+  createSpanWriter,
+  type Ingest,
+  loadDemoInThread,
+  openIngest,
+  type SpanWriter,
+  startRetention,
+} from "@spangate/traces";
 import { lastAddress } from "./artifacts/address.ts";
 import { currentCaller } from "./auth/callers.ts";
 import { type AppContext, builtInTools } from "./catalog.ts";
@@ -212,7 +219,7 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
   };
 
-  if (options.demo) await loadDemo(store, writer);
+  if (options.demo) await loadDemoInThread(store, { limits, prices: config.prices });
   if (lifetime !== "command") store.warm();
 
   const opened = parts.move();

@@ -8,6 +8,7 @@ import {
   type OtlpEncoding,
   type OtlpSignal,
   type PartialSuccess,
+  type WriteResult,
 } from "@spangate/traces";
 
 export const signals = ["traces", "logs", "metrics"] as const satisfies OtlpSignal[];
@@ -87,13 +88,17 @@ export function createReceiver(ingest: Pick<Ingest, "otlp">, limits: Limits): Re
       if (bytes.length > MOST_COUNTED_BYTES) throw new ToolError("limit", errorMessage);
       return { signal, rejected: countOtlpRecords(bytes, signal, encoding), errorMessage };
     }
-    const { rejected } = await ingest.otlp({ bytes, encoding, project: projectOf(request.projectHeader), caller });
-    if (rejected.length === 0) return undefined;
-    return {
-      signal,
-      rejected: rejected.reduce((sum, { count }) => sum + count, 0),
-      errorMessage: rejected.map(({ reason, count }) => `${count} rejected: ${reason}`).join("; "),
-    };
+    // Returning without waiting lets go of the body, of which the ingest has its own copy.
+    return ingest.otlp({ bytes, encoding, project: projectOf(request.projectHeader), caller }).then(partialSuccessOf);
+  };
+}
+
+function partialSuccessOf({ rejected }: WriteResult): PartialSuccess | undefined {
+  if (rejected.length === 0) return undefined;
+  return {
+    signal: "traces",
+    rejected: rejected.reduce((sum, { count }) => sum + count, 0),
+    errorMessage: rejected.map(({ reason, count }) => `${count} rejected: ${reason}`).join("; "),
   };
 }
 

@@ -1,5 +1,8 @@
-import { localCaller, ToolError } from "@spangate/core";
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { distPath, type ErrorBody, localCaller, ToolError } from "@spangate/core";
 import type { Store } from "@spangate/store";
+import type { ThreadData } from "../ingest/protocol.ts";
 import type { SpanWriter } from "../writer/span-writer.ts";
 import { generateTraces } from "./generate.ts";
 
@@ -11,11 +14,7 @@ const description = "Synthetic traces of a made-up support agent. No model was c
 /** Adds the project `demo`, unless it is there already. */
 export async function loadDemo(store: Store, writer: SpanWriter): Promise<void> {
   const { project } = demoOptions;
-  const known = await store.db
-    .selectFrom("projects")
-    .select(["id", "description"])
-    .where("name", "=", project)
-    .executeTakeFirst();
+  const known = await findProject(store);
   if (known?.description === description) return;
   const db = store.writable();
   const traces = [...generateTraces(demoOptions)];
@@ -29,6 +28,27 @@ export async function loadDemo(store: Store, writer: SpanWriter): Promise<void> 
   await store.refreshStatistics();
   // The description comes last and marks the load as whole, so one that was interrupted is finished by the next.
   await db.updateTable("projects").set({ description }).where("name", "=", project).execute();
+}
+
+/** `loadDemo` for a server, whose heap would stay some 150 MB larger if it did the work itself. */
+export async function loadDemoInThread(store: Store, options: Omit<ThreadData, "location">): Promise<void> {
+  if ((await findProject(store))?.description === description) return;
+  const workerData: ThreadData = { ...options, location: store.location };
+  let failure: ErrorBody | undefined;
+  const thread = new Worker(distPath("demo.worker.js"), { workerData, execArgv: [] });
+  thread.on("message", (error: ErrorBody) => {
+    failure = error;
+  });
+  await once(thread, "exit");
+  if (failure) throw new ToolError(failure.code, failure.message, failure.hint);
+}
+
+function findProject(store: Store): Promise<{ id: number; description: string | null } | undefined> {
+  return store.db
+    .selectFrom("projects")
+    .select(["id", "description"])
+    .where("name", "=", demoOptions.project)
+    .executeTakeFirst();
 }
 
 async function refuseOtherTraces(store: Store, projectRowid: number, traceIds: string[]): Promise<void> {

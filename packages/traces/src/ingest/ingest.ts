@@ -78,7 +78,8 @@ export function openIngest(store: Store, { prices, limits, log }: IngestOptions)
     throw retry(`The write queue is full (limits.ingestQueueBytes is ${limits.ingestQueueBytes}).`);
   }
 
-  async function otlp({ bytes, encoding, project, caller }: OtlpRequest): Promise<WriteResult> {
+  // Not async: a suspended function would hold the body, beside the thread's copy, for as long as the request waits.
+  function enqueue({ bytes, encoding, project, caller }: OtlpRequest): Promise<WriteResult> {
     checkWriter({ project, caller });
     store.writable();
     checkRoom(bytes.length);
@@ -90,16 +91,20 @@ export function openIngest(store: Store, { prices, limits, log }: IngestOptions)
     thread.ref();
     const reply = Promise.withResolvers<WriteResult>();
     pending.set(id, reply);
-    counts.queuedBytes += bytes.length;
+    return account(id, bytes.length, reply.promise);
+  }
+
+  async function account(id: number, size: number, reply: Promise<WriteResult>): Promise<WriteResult> {
+    counts.queuedBytes += size;
     try {
-      const result = await reply.promise;
+      const result = await reply;
       counts.spansAddedTotal += result.added;
       counts.spansRepeatedTotal += result.repeated;
       for (const { count } of result.rejected) counts.spansRejectedTotal += count;
       return result;
     } finally {
       pending.delete(id);
-      counts.queuedBytes -= bytes.length;
+      counts.queuedBytes -= size;
       if (pending.size === 0 && !closing) thread?.unref();
     }
   }
@@ -121,5 +126,5 @@ export function openIngest(store: Store, { prices, limits, log }: IngestOptions)
   }
 
   const stats = (): IngestStats => ({ ...counts, queuedRequests: pending.size });
-  return { otlp, stats, close, abort, [Symbol.asyncDispose]: close };
+  return { otlp: (request) => Promise.try(enqueue, request), stats, close, abort, [Symbol.asyncDispose]: close };
 }
