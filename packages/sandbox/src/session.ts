@@ -48,7 +48,7 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
   let working = false;
   let over = false;
   let awakeUntil = 0;
-  let awake: NodeJS.Immediate | undefined;
+  let awake = false;
   let timer: NodeJS.Timeout | undefined;
 
   function setWorking(now: boolean): void {
@@ -65,11 +65,12 @@ export function startSession({ run, worker, code, input, stopper, calls }: Sessi
     setWorking(true);
     if (sent < REPLIES_BEFORE_STAYING_AWAKE) return;
     awakeUntil = performance.now() + STAY_AWAKE_MS;
-    awake ??= setImmediate(stayAwake);
+    if (!awake) stayAwake();
   }
 
   function stayAwake(): void {
-    awake = working && performance.now() < awakeUntil ? setImmediate(stayAwake) : undefined;
+    awake = working && performance.now() < awakeUntil;
+    if (awake) setImmediate(stayAwake);
   }
 
   function end(outcome: Result): void {

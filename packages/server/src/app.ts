@@ -22,7 +22,7 @@ import { agentJobs, createRetriever, evaluationJobs, type RunAs, ragJobs } from 
 import {
   createSpanWriter,
   type Ingest,
-  loadDemoInThread,
+  loadDemoApart,
   openIngest,
   type SpanWriter,
   startRetention,
@@ -219,7 +219,7 @@ export async function openApp(options: AppOptions = {}): Promise<App> {
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
   };
 
-  if (options.demo) await loadDemoInThread(store, { limits, prices: config.prices });
+  if (options.demo) await loadDemoApart(store, { limits, prices: config.prices });
   if (lifetime !== "command") store.warm();
 
   const opened = parts.move();

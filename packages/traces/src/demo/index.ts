@@ -1,3 +1,3 @@
 export { type GeneratedTrace, type GenerateOptions, generateTraces } from "./generate.ts";
-export { demoOptions, loadDemo, loadDemoInThread } from "./load.ts";
+export { demoOptions, loadDemo, loadDemoApart } from "./load.ts";
 export { type Random, seededRandom } from "./random.ts";

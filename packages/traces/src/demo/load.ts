@@ -1,5 +1,5 @@
+import { fork } from "node:child_process";
 import { once } from "node:events";
-import { Worker } from "node:worker_threads";
 import { distPath, type ErrorBody, localCaller, ToolError } from "@spangate/core";
 import type { Store } from "@spangate/store";
 import type { ThreadData } from "../ingest/protocol.ts";
@@ -30,17 +30,19 @@ export async function loadDemo(store: Store, writer: SpanWriter): Promise<void> 
   await db.updateTable("projects").set({ description }).where("name", "=", project).execute();
 }
 
-/** `loadDemo` for a server, whose heap would stay some 150 MB larger if it did the work itself. */
-export async function loadDemoInThread(store: Store, options: Omit<ThreadData, "location">): Promise<void> {
+/** `loadDemo` for a server, which would stay some 150 MB larger if it did the work itself, even in a thread. */
+export async function loadDemoApart(store: Store, options: Omit<ThreadData, "location">): Promise<void> {
   if ((await findProject(store))?.description === description) return;
-  const workerData: ThreadData = { ...options, location: store.location };
+  const child = fork(distPath("demo.worker.js"), { execArgv: [], stdio: ["ignore", "ignore", "inherit", "ipc"] });
   let failure: ErrorBody | undefined;
-  const thread = new Worker(distPath("demo.worker.js"), { workerData, execArgv: [] });
-  thread.on("message", (error: ErrorBody) => {
+  child.on("message", (error: ErrorBody) => {
     failure = error;
   });
-  await once(thread, "exit");
+  child.send({ ...options, location: store.location } satisfies ThreadData);
+  const [status] = await once(child, "close");
   if (failure) throw new ToolError(failure.code, failure.message, failure.hint);
+  if (status !== 0)
+    throw new ToolError("unavailable", "Loading the demo was interrupted.", "Start again to finish it.");
 }
 
 function findProject(store: Store): Promise<{ id: number; description: string | null } | undefined> {
