@@ -1,5 +1,5 @@
 // What the npm scripts run: on a supported Node, with the locked dependencies installed and the product built.
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { endWithLauncher, isSupported, runOnSupportedNode, runToEnd } from "../bin/node.js";
@@ -24,7 +24,8 @@ const steps = {
 };
 
 process.chdir(root);
-if (!existsSync(join(root, "node_modules/.package-lock.json"))) installDependencies(root);
+const changedAt = (/** @type {string} */ file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) installDependencies(root);
 const env = {
   ...process.env,
   PATH: join(root, "node_modules/.bin") + delimiter + process.env.PATH,

@@ -23,7 +23,7 @@ const read = (name: string): string => `
   do {
     const page = await getDatasetExamples({ dataset_name: "${name}", limit: 1000, cursor });
     for (const { output } of page.examples) sum += output.answer;
-    cursor = page.next_cursor ?? undefined;
+    cursor = page.nextCursor ?? undefined;
   } while (cursor);
   return sum;`;
 

@@ -73,7 +73,8 @@ export function mcpRoutes(app: App, surface: Surface, readJson: ReadJson): Hono<
     }
     await server.connect(transport);
     // It rejects only when the call was cancelled, and a cancelled call gets no JSON-RPC reply.
-    return transport.handleMessage(message, { request }).catch(() => new Response(null, { status: 202 }));
+    const emptyStream = (): Response => new Response("", { headers: { "content-type": "text/event-stream" } });
+    return transport.handleMessage(message, { request }).catch(emptyStream);
   }
 
   return new Hono<ServerEnv>().all("/mcp", async (c) => {

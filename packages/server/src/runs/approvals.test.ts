@@ -1,8 +1,13 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { backends } from "@spangate/store/testing";
 import { describe, expect, test, vi } from "vitest";
 import { createKey, revokeKey } from "../auth/keys.ts";
 import {
   clientKinds,
+  commandLine,
   connectClient,
   postJson,
   runCli,
@@ -166,4 +171,29 @@ test("`run` with no terminal refuses, unless told to wait for `approvals`", asyn
   });
   await runCli(home, ["approvals", "approve", approval.id]);
   expect(await waiting).toMatchObject({ status: 0, stdout: "gone\n" });
+});
+
+test("`run` on a terminal asks at a prompt, with the real arguments", async ({ skip }) => {
+  skip(process.platform !== "linux", "it gets its terminal from util-linux's `script`");
+  await using home = await testHome();
+  const file = join(home.folder, "program.ts");
+  writeFileSync(file, create + programs["in a loop"]);
+  const command = [process.execPath, ...commandLine(home, ["run", file])].map((word) => `'${word}'`).join(" ");
+  const terminal = spawn("script", ["--quiet", "--return", "--command", command, "/dev/null"], {
+    env: home.options.env,
+  });
+  let screen = "";
+  terminal.stdout.on("data", (chunk) => {
+    screen += chunk;
+  });
+  for (const [name, answer] of [
+    ["a", "y"],
+    ["b", "yes"],
+    ["c", ""],
+  ]) {
+    await vi.waitUntil(() => new RegExp(`"dataset_name": "${name}".*Allow it`, "s").test(screen), { timeout: 30_000 });
+    terminal.stdin.write(`${answer}\r`);
+  }
+  expect(await once(terminal, "close")).toEqual([0, null]);
+  expect(screen).toContain('["deleted","deleted","denied"]');
 });

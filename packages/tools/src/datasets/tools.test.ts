@@ -95,9 +95,9 @@ describe.each(backends)("datasets on %s", (backend) => {
     expect(await questions({ dataset_name })).toEqual(all);
     const first = await call("getDatasetExamples", { dataset_name, limit: 600, cursor: null });
     await call("removeDatasetExamples", { dataset_name, example_ids });
-    const second = await call("getDatasetExamples", { dataset_name, limit: 600, cursor: first.next_cursor });
+    const second = await call("getDatasetExamples", { dataset_name, limit: 600, cursor: first.nextCursor });
     expect([...first.examples, ...second.examples].map(({ id }) => id)).toEqual(example_ids);
-    expect(second.next_cursor).toBeUndefined();
+    expect(second.nextCursor).toBeUndefined();
   });
 
   test("splits choose examples, and a mistyped one is an error", async () => {

@@ -9,7 +9,7 @@ import {
   cursorInput,
   cutPage,
   newestFirst,
-  nextCursor,
+  nextCursorOutput,
   pagingInput,
   readCursor,
 } from "../records/paging.ts";
@@ -104,22 +104,22 @@ const getDatasetExamples = defineTool({
         splits: z.array(z.string()).optional(),
       }),
     ),
-    next_cursor: nextCursor,
+    nextCursor: nextCursorOutput,
   }),
   async run({ limit, cursor, ...input }, { store: { db } }: ToolContext) {
     const dataset = await findDataset(db, input);
     // The cursor holds the version, so that a change between two pages cannot mix two versions.
     const [pinned, after] = readCursor(cursor);
     const version = await findDatasetVersion(db, dataset, input.version_id ?? pinned);
-    if (pinned !== undefined && pinned !== version.id) throw badCursor("a next_cursor of the same version");
+    if (pinned !== undefined && pinned !== version.id) throw badCursor("a nextCursor of the same version");
     const splitIds = await findSplits(db, input.splits);
     const found = await readExamples(db, version, { splitIds, after, limit: limit && limit + 1 });
-    const { page, next_cursor } = cutPage(found, limit, (last) => [version.id, last.id]);
+    const { page, nextCursor } = cutPage(found, limit, (last) => [version.id, last.id]);
     return {
       dataset_id: globalId("Dataset", dataset.id),
       version_id: globalId("DatasetVersion", version.id),
       examples: page.map((example) => ({ ...example, id: globalId("DatasetExample", example.id) })),
-      next_cursor,
+      nextCursor,
     };
   },
 });

@@ -119,9 +119,9 @@ describe.each(backends)("experiments on %s", (backend) => {
     const runs = ids.flatMap((example_id) => [1, 2].map((n) => ({ example_id, repetition_number: n, output: n })));
     const experiment_id = await experiment("paged", runs.toReversed(), { repetitions: 2 });
     const first = await call("getExperimentById", { experiment_id, limit: 3 });
-    const second = await call("getExperimentById", { experiment_id, limit: 3, cursor: first.next_cursor });
+    const second = await call("getExperimentById", { experiment_id, limit: 3, cursor: first.nextCursor });
     expect([...first.experimentResult, ...second.experimentResult]).toMatchObject(runs);
-    expect(second.next_cursor).toBeUndefined();
+    expect(second.nextCursor).toBeUndefined();
   });
 
   test("a comparison pairs examples, and counts a new error as a regression", async () => {

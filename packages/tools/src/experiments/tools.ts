@@ -4,7 +4,7 @@ import type { ToolContext } from "../context.ts";
 import { datasetChoice, findDataset } from "../datasets/find.ts";
 import { globalId } from "../global-id.ts";
 import { deleted, identifier } from "../records/identify.ts";
-import { cursorInput, cutPage, newestFirst, nextCursor, pagingInput, readCursor } from "../records/paging.ts";
+import { cursorInput, cutPage, newestFirst, nextCursorOutput, pagingInput, readCursor } from "../records/paging.ts";
 import { storedObject } from "../records/storable.ts";
 import { aimAnnotations, aimedAnnotation, annotatorKind, saveAnnotations } from "./annotate.ts";
 import { annotationConfigTools } from "./annotation-configs.ts";
@@ -89,17 +89,17 @@ const getExperimentById = defineTool({
   summary: "Get an experiment with its runs, each with its example, output and annotations.",
   effect: "read",
   input: oneExperiment.extend(cursorInput),
-  output: z.object({ metadata: shownExperiment, experimentResult: z.array(shownRun), next_cursor: nextCursor }),
+  output: z.object({ metadata: shownExperiment, experimentResult: z.array(shownRun), nextCursor: nextCursorOutput }),
   async run({ experiment_id, limit, cursor }, { store: { db } }: ToolContext) {
     const experiment = await findExperiment(db, experiment_id);
     const runs = await readRuns(db, experiment.id, { after: readCursor(cursor), limit: limit && limit + 1 });
-    const { page, next_cursor } = cutPage(runs, limit, (last) => [last.dataset_example_id, last.repetition_number]);
+    const { page, nextCursor } = cutPage(runs, limit, (last) => [last.dataset_example_id, last.repetition_number]);
     const experimentResult = page.map(({ id, dataset_example_id, ...run }) => ({
       id: globalId("ExperimentRun", id),
       example_id: globalId("DatasetExample", dataset_example_id),
       ...run,
     }));
-    return { metadata: showExperiment(experiment), experimentResult, next_cursor };
+    return { metadata: showExperiment(experiment), experimentResult, nextCursor };
   },
 });
 

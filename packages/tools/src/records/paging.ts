@@ -41,17 +41,17 @@ export const badCursor = (expected: string): ToolError =>
 /** Paging for a result that is an object, and so can say where the next page starts. */
 export const cursorInput = {
   limit: z.int().min(1).optional().describe("Default: all"),
-  cursor: z.string().nullish().describe("The previous page's next_cursor"),
+  cursor: z.string().nullish().describe("The previous page's nextCursor"),
 };
 
-export const nextCursor = z.string().optional().describe("Present when limit left some out");
+export const nextCursorOutput = z.string().optional().describe("Present when limit left some out");
 
 type Position = readonly [number, number];
 
 export function readCursor(cursor: string | null | undefined): Position | readonly [] {
   if (cursor == null) return [];
   const match = /^(\d{1,9})-(\d{1,9})$/.exec(cursor);
-  if (!match) throw badCursor("the previous page's next_cursor");
+  if (!match) throw badCursor("the previous page's nextCursor");
   return [Number(match[1]), Number(match[2])];
 }
 
@@ -60,7 +60,7 @@ export function cutPage<Row>(
   found: Row[],
   limit: number | undefined,
   positionOf: (last: Row) => Position,
-): { page: Row[]; next_cursor?: string } {
+): { page: Row[]; nextCursor?: string } {
   if (limit === undefined || found.length <= limit) return { page: found };
-  return { page: found.slice(0, limit), next_cursor: positionOf(found[limit - 1] as Row).join("-") };
+  return { page: found.slice(0, limit), nextCursor: positionOf(found[limit - 1] as Row).join("-") };
 }
