@@ -5,13 +5,11 @@ import type { Answer, Client } from "../client.ts";
 import { eventually } from "../processes.ts";
 import { equals, firstFault, MB, names, someName, succeeds, type Trial, times } from "./trial.ts";
 
-const SPAN_BYTES = 64 * 1024;
-
 /** A request of a little under this size. */
-function request(bytes: number, trace: number): Buffer {
-  const attributes = { "input.value": "x".repeat(SPAN_BYTES - 400) };
+function request(bytes: number, trace: number, spanBytes = 64 * 1024): Buffer {
+  const attributes = { "input.value": "x".repeat(spanBytes - 400) };
   return encodeOtlp(
-    times(Math.floor(bytes / SPAN_BYTES), (at) => testSpan(at + 1, { trace, attributes })),
+    times(Math.floor(bytes / spanBytes), (at) => testSpan(at + 1, { trace, attributes })),
     "protobuf",
   );
 }
@@ -63,7 +61,8 @@ export const dataTrials: readonly Trial[] = [
       return firstFault(times(15, () => succeeds(client.otlp(body))));
     },
     above(client, limit) {
-      const body = request(limit / 16, 2);
+      // Many small spans, so that requests arrive faster than they are written.
+      const body = request(limit / 16, 3, 2048);
       return someName(
         "ingestQueueBytes",
         times(64, () => client.otlp(body)),
@@ -97,7 +96,8 @@ export const dataTrials: readonly Trial[] = [
   },
   {
     limit: "fileReadTimeoutMs",
-    lowered: 3000,
+    // Any longer, and the file would pass the limit on memory first.
+    lowered: 700,
     below: (client) => succeeds(readFile(client, 100), '"complete"'),
     above: (client) => names("fileReadTimeoutMs", readFile(client, 2_500_000)),
   },
