@@ -120,6 +120,6 @@ function refuse(stream: ServerHttp2Stream, code: number, message: string): void 
   if (stream.destroyed || stream.closed || stream.headersSent) return;
   const text = encodeURI(message.slice(0, 1000).toWellFormed()).replaceAll("%20", " ");
   stream.respond({ ...replyHeaders, "grpc-status": code, "grpc-message": text }, { endStream: true });
-  // Tells a sender that is still uploading to stop, once the refusal has gone out.
-  stream.close();
+  // Tells a sender that is still uploading to stop, once the refusal has gone out. Closing now would drop it.
+  setImmediate(() => stream.close());
 }
