@@ -1,16 +1,14 @@
 import { defineConfig } from "vitest/config";
 import type { Reporter } from "vitest/node";
 
-/** Vitest's own report only counts skipped tests. A reason is the note of `skip()`, or ends a title in brackets. */
+/** Vitest's own report only counts skipped tests. A reason is the note of `skip()`, or "(needs …)" in a title. */
 const skipReasons: Reporter = {
   onTestRunEnd(modules) {
     const reasons = modules
       .flatMap((module) => [...module.children.allTests("skipped")])
       .flatMap((test) => {
         const result = test.result();
-        return (
-          (result.state === "skipped" && result.note) || (/\(((?:needs|skipped)[^)]*)\)/.exec(test.fullName)?.[1] ?? [])
-        );
+        return (result.state === "skipped" && result.note) || (/\((needs [^)]*)\)/.exec(test.fullName)?.[1] ?? []);
       });
     for (const [reason, tests] of Map.groupBy(reasons, String)) console.warn(`${tests.length} not run: ${reason}`);
   },

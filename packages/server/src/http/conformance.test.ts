@@ -52,7 +52,7 @@ test("the OAuth server's metadata passes the conformance suite", async () => {
 
 // The Inspector brings a web application and its build tools, so it is fetched here and is not a dependency.
 test.skipIf(!process.env.CI)(
-  "the MCP Inspector's CLI lists and calls the tool, with a key (only when CI is set: it is a download)",
+  "the MCP Inspector's CLI lists and calls the tool, with a key (needs CI set, since it is a download)",
   { timeout: 300_000 },
   async () => {
     const { authorization } = await keyHeaders(guarded, "viewer");

@@ -13,7 +13,7 @@ function findChromium(): string | undefined {
 /** A suite that needs a browser. With none on PATH it is skipped and says why, except in CI, where it fails. */
 export function describeInBrowser(title: string, suite: () => void): void {
   if (findChromium() || process.env.CI) describe(title, suite);
-  else describe.skip(`${title} (skipped: no Chromium on PATH)`, suite);
+  else describe.skip(`${title} (needs Chromium on PATH)`, suite);
 }
 
 /** Headless Chromium, with its own traffic to the internet turned off. */

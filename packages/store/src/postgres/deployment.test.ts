@@ -19,7 +19,7 @@ const patiently = { timeout: 30_000 };
 const pgbouncer = findProgram("pgbouncer", "/usr/sbin");
 const count = async (store: Store) => (await ask(store, "SELECT count(*) AS n FROM spans")).rows[0]?.n;
 
-describe.skipIf(!canStartPostgres())("PostgreSQL as it is deployed (needs its programs or micromamba)", () => {
+describe.skipIf(!canStartPostgres())("PostgreSQL as it is deployed (needs PostgreSQL installed, or micromamba)", () => {
   let server: PostgresServer;
   beforeAll(async () => {
     server = await startPostgres();

@@ -113,7 +113,7 @@ describe("with sqlite-vec", () => vectorTests(() => openTestStore("sqlite")));
 const hasPgvector = backends.includes("postgres") && (canStartPgvector() || process.env.CI);
 
 (hasPgvector ? describe : describe.skip)(
-  `with pgvector${hasPgvector ? "" : " (skipped: install it or micromamba)"}`,
+  `with pgvector${hasPgvector ? "" : " (needs pgvector installed, or micromamba)"}`,
   () => {
     let postgres;
     beforeAll(async () => {
