@@ -1,6 +1,7 @@
 import type { Caller, Limits, Log } from "@spangate/core";
 import type { RunOutcome } from "@spangate/sandbox";
 import { type Database, insertMany, type Store, time } from "@spangate/store";
+import { storableText } from "@spangate/traces";
 import type { Insertable, Kysely } from "kysely";
 import { createAuditQueue, type Queued } from "./audit-queue.ts";
 
@@ -37,9 +38,6 @@ const MOST_WAITING_BYTES = 32 * 1024 * 1024;
 const ROW_BYTES = 600;
 const MOST_READS_A_RUN = 1000;
 
-/** PostgreSQL's text cannot hold NUL. */
-const storable = (text: string): string => text.replaceAll("\0", "\ufffd");
-
 /** A copy, since a slice would keep the whole text alive. */
 const firstOf = (text: string, length: number): string =>
   text.length <= length ? text : Buffer.from(text.slice(0, length)).toString();
@@ -52,10 +50,10 @@ function toRows({ id, startedAt, caller, via, code, outcome }: AuditedRun, limit
       caller_id: caller.id,
       caller: caller.name,
       via,
-      code: storable(firstOf(code, limits.programBytes)),
+      code: storableText(firstOf(code, limits.programBytes)),
       outcome: error ? "error" : "ok",
       error_code: error?.code ?? null,
-      error_message: error ? storable(error.message.slice(0, 2000)) : null,
+      error_message: error ? storableText(error.message.slice(0, 2000)) : null,
       start_time: time(new Date(startedAt)),
       latency_ms: outcome.durationMs,
       call_count: outcome.calls.length,
@@ -69,7 +67,7 @@ function toRows({ id, startedAt, caller, via, code, outcome }: AuditedRun, limit
             run_id: id,
             position,
             caller_id: caller.id,
-            tool: storable(call.tool.slice(0, 200)),
+            tool: storableText(call.tool.slice(0, 200)),
             effect: call.effect ?? null,
             input: call.input,
             outcome: call.outcome,
